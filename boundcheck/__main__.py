@@ -1,0 +1,3 @@
+from boundcheck.cli.app import main
+
+main()

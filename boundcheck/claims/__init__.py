@@ -1,0 +1,1 @@
+"""Claims, their files and their domains."""

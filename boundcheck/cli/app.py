@@ -1,0 +1,70 @@
+"""The `boundcheck` command. Each subcommand imports its machinery only when it runs."""
+
+import importlib
+import importlib.util
+import io
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from boundcheck import __version__
+from boundcheck.report.terminal import print_json, printable
+from boundcheck.runtime.errors import BoundcheckError
+
+_COMMANDS = ("check", "audit", "sharpen", "verify", "bounds", "attack", "optimal", "dims", "budget")
+_UNREADABLE = 2
+_INTERRUPTED = 130
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"boundcheck {__version__}")
+        raise typer.Exit
+
+
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Check the bounds in learning-theory papers exactly.
+
+    Example: boundcheck check 'log(1+x) <= x' --assume 'x > -1'
+    """
+
+
+def _build() -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_about)
+    for name in _COMMANDS:
+        if importlib.util.find_spec(f"boundcheck.cli.{name}"):
+            module = importlib.import_module(f"boundcheck.cli.{name}")
+            app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
+    return app
+
+
+def _refuse(message: str, arguments: list[str]) -> int:
+    if "--json" in arguments:
+        print_json({"error": message})
+    else:
+        print(f"error: {printable(message)}", file=sys.stderr)
+    return _UNREADABLE
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    try:
+        return _build()(arguments or ["--help"], prog_name="boundcheck", standalone_mode=False) or 0
+    except BoundcheckError as error:
+        return _refuse(str(error), arguments)
+    except (KeyboardInterrupt, typer.Abort):
+        return _INTERRUPTED
+    except typer.TyperException as error:
+        return _refuse(error.format_message(), arguments)
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Dimensions of finite multiclass classes, with and without an adversary."""

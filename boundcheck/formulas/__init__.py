@@ -1,0 +1,1 @@
+"""The claim language: grammar, tree, rigorous evaluation and translations."""

@@ -1,0 +1,1 @@
+"""How far adaptive queries can overfit a robust multiclass test set."""

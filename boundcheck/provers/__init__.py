@@ -1,0 +1,1 @@
+"""Searches for evidence. They only propose; the kernel decides."""

@@ -1,0 +1,1 @@
+"""Results as terminal text, JSON, HTML and pictures. Nothing below this layer prints."""

@@ -1,0 +1,30 @@
+"""The terminal. Users' text reaches it as text: no markup, no control characters."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Mapping
+
+from rich.console import Console
+from rich.text import Text
+
+
+def printable(text: str) -> str:
+    """The text with control and direction-changing characters written out, as `\\x1b`."""
+    return "".join(
+        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cf", "Cs") else char
+        for char in text
+    )
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style=style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Results go to standard output; progress and errors go to standard error."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_json(data: Mapping[str, object]) -> None:
+    sys.stdout.write(json.dumps(data, indent=2) + "\n")

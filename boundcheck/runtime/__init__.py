@@ -1,0 +1,1 @@
+"""Errors, limits, deadlines and worker processes."""

@@ -1,0 +1,34 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from boundcheck.cli.app import run
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process: `cli("bounds", "-k", 1, ...)`."""
+
+    def invoke(*arguments):
+        code = run([str(argument) for argument in arguments])
+        return Outcome(code, *capsys.readouterr())
+
+    return invoke
