@@ -1,1 +1,44 @@
-"""Dimensions of finite multiclass classes, with and without an adversary."""
+"""Dimensions of finite multiclass classes, and the mathematics of *On Robust Multiclass Learnability*."""
+
+from boundcheck.dimensions.classes import HypothesisClass, hypothesis_class
+from boundcheck.dimensions.constructions import (
+    all_functions,
+    lemma1_class,
+    theorem3_class,
+    theorem5_class,
+    theorem9_class,
+    theorem9_repaired_class,
+)
+from boundcheck.dimensions.files import read_class
+from boundcheck.dimensions.geometry import balls
+from boundcheck.dimensions.learners import best_proper_failure
+from boundcheck.dimensions.linear import LinearShattering, linear_class, linear_shattering
+from boundcheck.dimensions.measure import Dimension, Dimensions, Realisation, dims
+from boundcheck.dimensions.robust import adversarial_risk, aerm, corrupt, growth, loss_class, restriction_size
+
+__all__ = [
+    "Dimension",
+    "Dimensions",
+    "HypothesisClass",
+    "LinearShattering",
+    "Realisation",
+    "adversarial_risk",
+    "aerm",
+    "all_functions",
+    "balls",
+    "best_proper_failure",
+    "corrupt",
+    "dims",
+    "growth",
+    "hypothesis_class",
+    "lemma1_class",
+    "linear_class",
+    "linear_shattering",
+    "loss_class",
+    "read_class",
+    "restriction_size",
+    "theorem3_class",
+    "theorem5_class",
+    "theorem9_class",
+    "theorem9_repaired_class",
+]
