@@ -3,9 +3,11 @@
 `str()` of an `int` or a `Fraction` raises above 4,300 digits, so text goes through FLINT.
 """
 
+import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple, cast
 
 from flint import fmpq, fmpz
 
@@ -17,12 +19,20 @@ MAX_DIGITS = 100_000
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?", re.ASCII)
 
 
+@numbers.Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` copies this without a gcd, which in Python takes quadratic time."""
+
+    numerator: int
+    denominator: int
+
+
 def to_fmpq(value: Rational) -> fmpq:
     return value if isinstance(value, fmpq) else fmpq(value.numerator, value.denominator)
 
 
 def to_fraction(value: Rational) -> Fraction:
-    return Fraction(int(value.numerator), int(value.denominator))
+    return Fraction(cast(Fraction, _LowestTerms(int(value.numerator), int(value.denominator))))
 
 
 def rational_text(value: Rational) -> str:

@@ -1,0 +1,194 @@
+"""E[…] as a sum over the outcomes of positive probability, one random variable after another.
+
+A multinomial is drawn count by count: each is binomial, given those before it.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from flint import fmpq, fmpz
+
+from boundcheck.exact.binomial import binomial_between, binomial_between_ball
+from boundcheck.exact.outcomes import TooLarge, Undefined
+from boundcheck.formulas.arithmetic import Balls, Value
+from boundcheck.formulas.piecewise import Cut, NotPolynomial, Piece
+from boundcheck.formulas.tree import Expr, drawn, size_of, variables
+
+if TYPE_CHECKING:
+    from boundcheck.formulas.interpreter import Interpreter
+
+MAX_OUTCOMES = 10**7
+_FEW_OUTCOMES = 6
+_ZERO, _ONE = fmpq(0), fmpq(1)
+
+
+@dataclass(frozen=True)
+class _Count:
+    """The law of one count: its outcomes low..high, all of positive probability."""
+
+    low: int
+    high: int
+    first_mass: Callable[[], Value]
+    next_over: Callable[[int], Value]
+    """P[X = i + 1] / P[X = i]."""
+    chance: Value | None = None
+    """p, when the law is Binomial(high, p)."""
+
+
+def expectation(run: "Interpreter", body: Expr, *draws: Expr) -> Value:
+    if any(isinstance(value, Piece) for value in run.values.values()):
+        return _nested(run, body, draws)
+    with run.binding():
+        return run.long(_over_draws(run, body, draws))
+
+
+def _nested(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Value:
+    """An expectation inside another, as in E[(X - E[X])^2]. Only one variable at a time is a piece."""
+    rebound = {name for draw in draws for name in drawn(draw)[1]}
+    needed = (variables(body) - rebound).union(*(variables(drawn(draw)[0]) for draw in draws))
+    pieces = {name for name, value in run.values.items() if isinstance(value, Piece)}
+    if pieces & needed:
+        raise NotPolynomial
+    with run.binding():
+        for name in pieces:
+            del run.values[name]
+        return expectation(run, body, *draws)
+
+
+def _over_draws(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Value:
+    if not draws:
+        return run.value(body)
+    law, names = drawn(draws[0])
+    parameters = [run.value(arg) for arg in law.args]
+
+    def rest() -> Value:
+        return _over_draws(run, body, draws[1:])
+
+    size, last = size_of(body), len(draws) == 1
+    if law.name == "Hypergeometric":
+        return _mean(run, names[0], _hypergeometric(run, *parameters), rest, size, last)
+    trials, chances = _whole(run, parameters[0], f"n in {law.name}"), parameters[1:]
+    if any(run.sign(chance) < 0 for chance in chances) or run.sign(1 - sum(chances, _ZERO)) < 0:
+        raise Undefined(f"the probabilities of {law.name} are negative or add up to more than 1")
+    # A count that nothing reads joins the implicit remainder.
+    read = variables(body).union(*map(variables, draws[1:]))
+    counts = [(name, chance) for name, chance in zip(names, chances, strict=True) if name in read]
+
+    def from_count(place: int, trials: int, mass: Value) -> Value:
+        if place == len(counts):
+            return rest()
+        name, chance = counts[place]
+
+        def after() -> Value:
+            if place + 1 == len(counts):
+                return rest()
+            return from_count(place + 1, trials - int(run.values[name].p), mass - chance)
+
+        count = _binomial(run, trials, chance / mass if trials else _ZERO)
+        return _mean(run, name, count, after, size, last and place + 1 == len(counts))
+
+    return from_count(0, trials, _ONE)
+
+
+def _whole(run: "Interpreter", value: Value, role: str) -> int:
+    whole = run.arithmetic.integer(value, role)
+    if whole < 0:
+        raise Undefined(f"{role} is negative")
+    return int(whole)
+
+
+def _binomial(run: "Interpreter", n: int, p: Value) -> _Count:
+    if run.sign(p) == 0 or run.sign(1 - p) == 0:
+        certain = n if run.sign(p) else 0
+        return _Count(certain, certain, lambda: _ONE, lambda _: _ZERO)
+    odds = p / (1 - p)
+    return _Count(0, n, lambda: run.arithmetic.power(1 - p, fmpq(n)), lambda i: odds * fmpq(n - i, i + 1), p)
+
+
+def _hypergeometric(run: "Interpreter", *parameters: Value) -> _Count:
+    population, marked, draws = (_whole(run, value, "a parameter of Hypergeometric") for value in parameters)
+    if max(marked, draws) > population:
+        raise Undefined("Hypergeometric has more marked items or draws than its population")
+    plain, low = population - marked, max(0, draws - population + marked)
+
+    def ways(n: int, i: int) -> Value:
+        return run.arithmetic.binomial(fmpz(n), fmpz(i))
+
+    return _Count(
+        low,
+        min(marked, draws),
+        lambda: ways(marked, low) * ways(plain, draws - low) / ways(population, draws),
+        lambda i: fmpq((marked - i) * (draws - i), (i + 1) * (plain - draws + i + 1)),
+    )
+
+
+def _mean(
+    run: "Interpreter", name: str, count: _Count, body: Callable[[], Value], size: int, last: bool
+) -> Value:
+    """`last` says that no further variable is drawn inside the body."""
+    summable = isinstance(count.chance, fmpq) or isinstance(run.arithmetic, Balls)
+    if last and count.chance is not None and summable and count.high > _FEW_OUTCOMES:
+        try:
+            pieces = list(_pieces(run, name, count, body, size))
+            return sum((_moments(run, piece, count.high, count.chance) for piece in pieces), _ZERO)
+        except NotPolynomial:
+            pass
+    if count.high - count.low >= MAX_OUTCOMES:
+        raise TooLarge(f"an expectation over more than {MAX_OUTCOMES:,} outcomes")
+    run.afford((count.high - count.low + 1) * (size * last + 6))
+    mean, mass = _ZERO, count.first_mass()
+    for outcome in range(count.low, count.high + 1):
+        run.values[name] = fmpq(outcome)
+        mean = run.arithmetic.shortened(mean + mass * body())
+        mass = run.long(run.arithmetic.shortened(mass * count.next_over(outcome)))
+    return mean
+
+
+def _pieces(
+    run: "Interpreter", name: str, count: _Count, body: Callable[[], Value], size: int
+) -> Iterator[Piece]:
+    ranges = [(count.low, count.high)]
+    while ranges:
+        low, high = ranges.pop()
+        run.afford(2 * size + 10)
+        run.values[name] = Piece((_ZERO, _ONE), low, high) if low < high else fmpq(low)
+        try:
+            value = body()
+        except Cut as cut:
+            ranges += [(low, cut.after), (cut.after + 1, high)]
+        else:
+            yield value if isinstance(value, Piece) else Piece((value,), low, high)
+
+
+def _moments(run: "Interpreter", piece: Piece, n: int, p: Value) -> Value:
+    """E[piece(X); low <= X <= high]. The polynomial is written in the basis binomial(X, j), and
+
+    E[binomial(X, j); low <= X <= high] = binomial(n, j) p^j P[low - j <= Binomial(n - j, p) <= high - j].
+    """
+    differences = [piece.at(outcome) for outcome in range(min(len(piece.coefficients), n + 1))]
+    mean: Value = _ZERO
+    scale: Value = _ONE
+    for j in range(len(differences)):
+        if not (isinstance(differences[0], fmpq) and differences[0] == 0):
+            mean = mean + differences[0] * scale * _between(run, n - j, p, piece.low - j, piece.high - j)
+        differences = [after - before for before, after in pairwise(differences)]
+        scale = scale * p * fmpq(n - j, j + 1)
+    return mean
+
+
+def _between(run: "Interpreter", n: int, p: Value, low: int, high: int) -> Value:
+    if low <= 0 and high >= n:
+        return _ONE
+    if isinstance(p, fmpq) and n * p.height_bits() <= run.arithmetic.exact_bits:
+        run.afford(10 + n // 4)
+        return run.long(binomial_between(n, p, low, high))
+    if n > 10**15:
+        raise TooLarge("a binomial tail with more than 10^15 trials")
+    # Terms fall off within some standard deviations of the nearer end, and faster out in the tail.
+    spread = math.sqrt(n * float(run.arithmetic.ball(p * (1 - p)).mid())) + 1
+    distance = min(abs(end - n * float(run.arithmetic.ball(p).mid())) for end in (low, high)) / spread
+    run.afford(40 + 12 * spread / max(1.0, distance / 6))
+    return run.arithmetic.approximate(lambda: binomial_between_ball(n, p, low, high))

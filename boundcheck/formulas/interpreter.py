@@ -1,0 +1,250 @@
+"""What each operator means: one pass over a tree, in one arithmetic."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+from flint import arb, fmpq, fmpz
+
+from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
+from boundcheck.exact.rationals import to_fmpq, to_fraction
+from boundcheck.formulas.arithmetic import Arithmetic, Value
+from boundcheck.formulas.expectation import expectation
+from boundcheck.formulas.piecewise import NotPolynomial, Piece
+from boundcheck.formulas.signatures import Function, Kind
+from boundcheck.formulas.terms import Term
+from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, op, size_of, variables
+from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.errors import BoundcheckError, LimitError
+
+MAX_TERMS = 10**7
+_LONG_SUM = 2000
+_ZERO, _ONE, _HALF, _TWO = fmpq(0), fmpq(1), fmpq(1, 2), fmpq(2)
+
+
+class Interpreter:
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        functions: Mapping[str, Function],
+        computed: dict[tuple[Any, ...], Any],
+        budget: Budget,
+        slowness: int,
+    ) -> None:
+        self.arithmetic = arithmetic
+        self.budget = budget
+        self.values: dict[str, Any] = {}
+        self._functions = functions
+        self._computed = computed
+        self._slowness = slowness
+
+    def value(self, expr: Expr) -> Any:
+        """A number, or a `bool` for a condition."""
+        if type(expr) is Var:
+            return self.values[expr.name]
+        if type(expr) is Num:
+            return expr.value
+        assert type(expr) is Op
+        name, args = expr.name, expr.args
+        if name in _STRICT:
+            return _STRICT[name](self, *[self.value(arg) for arg in args])
+        if name in RELATIONS:
+            return self.sign(self.value(args[0]) - self.value(args[1])) in RELATIONS[name]
+        if name in _LAZY:
+            return _LAZY[name](self, *args)
+        return self._call(self._functions[name], [self.value(arg) for arg in args])
+
+    def sign(self, value: Value) -> int:
+        return value.sign(self.arithmetic) if isinstance(value, Piece) else self.arithmetic.sign(value)
+
+    def afford(self, operations: float) -> None:
+        """Count work before doing it. What the budget cannot cover is too large, here and now."""
+        if operations * self._slowness > self.budget.left > 0:
+            raise TooLarge("more work than the budget allows")
+        self.budget.spend(operations * self._slowness)
+
+    @contextmanager
+    def binding(self) -> Iterator[None]:
+        """Variables set inside the block are forgotten after it."""
+        outer = self.values
+        self.values = dict(outer)
+        try:
+            yield
+        finally:
+            self.values = outer
+
+    def long(self, value: Value) -> Value:
+        """Count the work that a long rational brings."""
+        if isinstance(value, fmpq) and value.height_bits() > 1000:
+            self.budget.spend(value.height_bits() ** 1.25 / 400)
+        return value
+
+    def _divide(self, top: Value, bottom: Value) -> Value:
+        return self.arithmetic.divide(top, _constant(bottom))
+
+    def _power(self, base: Value, exponent: Value) -> Value:
+        if isinstance(base, Piece):
+            return base**exponent
+        return self.long(self.arithmetic.power(base, _constant(exponent)))
+
+    def _exp(self, value: Value) -> Value:
+        return self.arithmetic.exp(_constant(value))
+
+    def _log(self, value: Value) -> Value:
+        return self.arithmetic.log(_constant(value))
+
+    def _sqrt(self, value: Value) -> Value:
+        if self.arithmetic.sign(_constant(value)) < 0:
+            raise Undefined("the square root of a negative number")
+        return self.arithmetic.power(value, _HALF)
+
+    def _abs(self, value: Value) -> Value:
+        return abs(value) if isinstance(value, arb) else -value if self.sign(value) < 0 else value
+
+    def _larger(self, one: Value, other: Value) -> Value:
+        try:
+            return other if self.sign(one - other) < 0 else one
+        except Undecided:
+            if not isinstance(one - other, arb):
+                raise
+            return arb(one).max(arb(other))
+
+    def _floor(self, value: Value) -> Value:
+        return fmpq(self.arithmetic.floor(_constant(value)))
+
+    def _factorial(self, value: Value) -> Value:
+        n = self.arithmetic.integer(_constant(value), "the argument of factorial")
+        if n < 0:
+            raise Undefined("the factorial of a negative number")
+        return self.long(self.arithmetic.factorial(n))
+
+    def _binomial(self, *values: Value) -> Value:
+        n, i = (self.arithmetic.integer(_constant(value), "an argument of binomial") for value in values)
+        return self.long(self.arithmetic.binomial(n, i))
+
+    def _kl(self, p: Value, q: Value) -> Value:
+        divergence: Value = _ZERO
+        for mass, other in ((p, q), (1 - p, 1 - q)):
+            if self.sign(mass) < 0 or self.sign(other) < 0:
+                raise Undefined("an argument of kl is not a probability")
+            if self.sign(mass) > 0:
+                if self.sign(other) == 0:
+                    raise Undefined("kl is infinite")
+                divergence = divergence + mass * self._log(self._divide(mass, other))
+        return divergence
+
+    def _hyperbolic(self, value: Value, sign: int) -> Value:
+        return (self._exp(value) + self._exp(-value) * sign) / _TWO
+
+    def _sum(self, body: Expr, index: Var, *ends: Expr) -> Value:
+        low, high = (self.arithmetic.integer(_constant(self.value(end)), "an end of a sum") for end in ends)
+        if high - low > _LONG_SUM and (closed := self._long_sum(body, index, low, high)) is not None:
+            return closed
+        if high - low >= MAX_TERMS:
+            raise TooLarge(f"a sum of more than {MAX_TERMS:,} terms")
+        self.afford(max(0, int(high - low + 1)) * (size_of(body) + 2))
+        total: Value = _ZERO
+        with self.binding():
+            for i in range(int(low), int(high) + 1):
+                self.values[index.name] = fmpq(i)
+                total = self.arithmetic.shortened(total + self.value(body))
+                if i % 1024 == 0:
+                    self.budget.spend(0)  # looks at the clock
+        return self.long(total)
+
+    def _long_sum(self, body: Expr, index: Var, low: fmpz, high: fmpz) -> Value | None:
+        """Sums of c/i^s, through the digamma and Hurwitz zeta functions."""
+        match body:
+            case Op("/", [scale, Op("^", [base, Num(order)])]):
+                pass
+            case Op("/", [scale, Op("sqrt", [base])]):
+                order = _HALF
+            case Op("/", [scale, base]):
+                order = _ONE
+            case _:
+                return None
+        if base != index or index.name in variables(scale) or low < 1 or not 0 < order < 100:
+            return None
+        if self.arithmetic.exact_bits > 2 * order * high:  # short enough to have exactly
+            return None
+        first, after = arb(low), arb(high + 1)
+        self.afford(200)
+        return _constant(self.value(scale)) * self.arithmetic.approximate(
+            lambda: (
+                after.digamma() - first.digamma()
+                if order == 1
+                else arb(order).zeta(first) - arb(order).zeta(after)
+            )
+        )
+
+    def _call(self, function: Function, values: list[Any]) -> Any:
+        kinds = function.parameters.items()
+        args = tuple(
+            self._argument(value, kind, f"{name} in {function.usage}")
+            for value, (name, kind) in zip(values, kinds, strict=True)
+        )
+        key = (function.name, *args)
+        if key not in self._computed:
+            try:
+                self.afford(function.cost(*args) / self._slowness)
+                result = function.compute(*args)
+            except (LimitError, OverflowError) as error:
+                raise TooLarge(str(error) if isinstance(error, LimitError) else function.usage) from None
+            except BoundcheckError as error:
+                raise Undefined(f"{function.usage}: {error}") from None
+            self._computed[key] = to_fmpq(result) if function.result.numeric else result
+        return self._computed[key]
+
+    def _argument(self, value: Any, kind: Kind, role: str) -> Any:
+        if kind is Kind.INTEGER:
+            return int(self.arithmetic.integer(_constant(value), role))
+        if kind is Kind.NUMBER:
+            rational = value.rational if isinstance(value, Term) else _constant(value)
+            if not isinstance(rational, fmpq):
+                raise Undecided(f"{role} must be rational")
+            return to_fraction(rational)
+        return value
+
+
+def _constant(value: Value) -> Value:
+    if isinstance(value, Piece):
+        raise NotPolynomial
+    return value
+
+
+_STRICT: dict[str, Callable[..., Any]] = {
+    "+": lambda _, first, *rest: sum(rest, first),
+    "*": lambda _, *factors: reduce(lambda left, right: left * right, factors),
+    "neg": lambda _, value: -value,
+    "/": Interpreter._divide,
+    "^": Interpreter._power,
+    "e": lambda run: run._exp(_ONE),
+    "pi": lambda run: run.arithmetic.pi(),
+    "exp": Interpreter._exp,
+    "log": Interpreter._log,
+    "log2": lambda run, value: run._divide(run._log(value), run._log(_TWO)),
+    "sqrt": Interpreter._sqrt,
+    "abs": Interpreter._abs,
+    "max": lambda run, *values: reduce(run._larger, values),
+    "min": lambda run, *values: -reduce(run._larger, [-value for value in values]),
+    "floor": Interpreter._floor,
+    "ceil": lambda run, value: -run._floor(-value),
+    "factorial": Interpreter._factorial,
+    "binomial": Interpreter._binomial,
+    "sinh": lambda run, value: run._hyperbolic(value, -1),
+    "cosh": lambda run, value: run._hyperbolic(value, 1),
+    "tanh": lambda run, value: 1 - _TWO / (run._exp(value * 2) + 1),
+    "kl": Interpreter._kl,
+    "ind": lambda _, truth: _ONE if truth else _ZERO,
+    "not": lambda _, truth: not truth,
+}
+"""Operators whose arguments are all evaluated first."""
+
+_LAZY: dict[str, Callable[..., Any]] = {
+    "and": lambda run, *conditions: all(run.value(condition) for condition in conditions),
+    "or": lambda run, *conditions: any(run.value(condition) for condition in conditions),
+    "sum": Interpreter._sum,
+    "E": expectation,
+    "P": lambda run, event, *draws: expectation(run, op("ind", event), *draws),
+}

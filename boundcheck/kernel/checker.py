@@ -1,0 +1,25 @@
+"""The one door through which evidence becomes a verdict."""
+
+from collections import deque
+
+from boundcheck.claims.problem import Problem
+from boundcheck.exact.outcomes import Undecided, Undefined
+from boundcheck.kernel import points
+from boundcheck.kernel.findings import Evidence, Finding, Rejected
+from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.errors import BoundcheckError
+
+
+def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
+    """The finding that the evidence establishes, or `Rejected`. Nothing is searched for."""
+    try:
+        match evidence:
+            case {"kind": "counterexample", "witness": dict(witness)}:
+                return points.counterexample(problem, witness, budget, "counterexample")
+            case {"kind": "enumeration", "grid": dict(grid)}:
+                return deque(points.enumerate_points(problem, budget, points.read_grid(problem, grid)), 1)[0]
+    except (Undefined, Undecided, BoundcheckError) as error:
+        raise Rejected(str(error) or "a comparison could not be decided") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError, RecursionError):
+        raise Rejected("the evidence is malformed") from None
+    raise Rejected("the evidence is of no known kind")

@@ -1,0 +1,40 @@
+"""What the checker concludes about a claim."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "unknown"]
+Evidence = Mapping[str, Any]
+"""JSON data, whose `kind` says how it is checked."""
+
+
+class Rejected(Exception):
+    """The evidence does not establish what it is offered for."""
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The comparison that fails at a witness, and the values of its sides."""
+
+    left: str
+    relation: str
+    right: str
+    left_value: str
+    right_value: str
+    """A fraction where the value is a rational of modest length; else `≈ ` and enough digits to tell."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Outside the kernel, only `unknown` ones are made."""
+
+    verdict: Verdict
+    method: str
+    detail: str = ""
+    witness: Mapping[str, str] = field(default_factory=dict)
+    sides: Sides | None = None
+    scope: str = ""
+    trusts: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    explanation: tuple[str, ...] = ()
