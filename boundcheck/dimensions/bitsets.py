@@ -70,40 +70,67 @@ _gather = pext if _HAS_PEXT else gather_bits
 @kernel
 def _offset(candidate: int, words: int) -> int:
     """Where a candidate's first word lies. Its other side is LANES further, its next word 2 LANES."""
-    return (candidate // LANES) * words * 2 * LANES + candidate % LANES
+    return (candidate & -LANES) * words * 2 + (candidate & (LANES - 1))
 
 
 @kernel
 def _padded(count: int) -> int:
-    return (count + LANES - 1) // LANES * LANES
+    return (count + LANES - 1) & -LANES
 
 
 @kernel
-def _fill_row(node: Pointer, chosen: int, need: int, row: Pointer) -> None:
-    """The slack of one candidate with each later one. One below `need` is only known to be below."""
-    bits, ends, words = pointer(node[BITS]), pointer(node[ENDS]), node[WORDS]
-    own, bound = _offset(chosen, words), spread(need)
-    for block in range((chosen + 1) // LANES, _padded(node[COUNT]) // LANES):
-        theirs = block * words * 2 * LANES
-        slack = spread(UNLIMITED)
-        at = 0
-        for cell in range(node[CELLS]):
-            both_in = in_out = out_in = both_out = spread(0)
-            end = ends[cell] * 2 * LANES
-            while True:
-                inside, outside = spread(bits[own + at]), spread(bits[own + at + LANES])
-                their_inside, their_outside = load(bits, theirs + at), load(bits, theirs + at + LANES)
-                both_in = add_shared(both_in, inside, their_inside)
-                in_out = add_shared(in_out, inside, their_outside)
-                out_in = add_shared(out_in, outside, their_inside)
-                both_out = add_shared(both_out, outside, their_outside)
-                at += 2 * LANES
-                if at == end:
-                    break
-            slack = least(slack, least(least(both_in, in_out), least(out_in, both_out)))
-            if all_below(slack, bound):
+def _slacks(bits: Pointer, ends: Pointer, cells: int, own: int, theirs: int, need: int) -> Any:
+    """The slacks of one candidate with a block of them. One below `need` is only known to be below."""
+    slack, at = spread(UNLIMITED), 0
+    for cell in range(cells):
+        both_in = in_out = out_in = both_out = spread(0)
+        end = ends[cell] * 2 * LANES
+        while True:
+            inside, outside = spread(bits[own + at]), spread(bits[own + at + LANES])
+            their_inside, their_outside = load(bits, theirs + at), load(bits, theirs + at + LANES)
+            both_in = add_shared(both_in, inside, their_inside)
+            in_out = add_shared(in_out, inside, their_outside)
+            out_in = add_shared(out_in, outside, their_inside)
+            both_out = add_shared(both_out, outside, their_outside)
+            at += 2 * LANES
+            if at == end:
                 break
-        store(row, block * LANES, slack)
+        slack = least(slack, least(least(both_in, in_out), least(out_in, both_out)))
+        if all_below(slack, spread(need)):
+            break
+    return slack
+
+
+@kernel
+def _tabulate(node: Pointer, need: int) -> None:
+    """The slack of each candidate with each later one."""
+    bits, ends, table = pointer(node[BITS]), pointer(node[ENDS]), pointer(node[SLACK])
+    words, cells, stride = node[WORDS], node[CELLS], _padded(node[COUNT])
+    for candidate in range(node[COUNT] - 1):
+        own = _offset(candidate, words)
+        for block in range((candidate + 1) & -LANES, stride, LANES):
+            store(table, candidate * stride + block, _slacks(bits, ends, cells, own, block * words * 2, need))
+
+
+@kernel
+def _partners(node: Pointer, need: int, members: Pointer, row: Pointer) -> int:
+    """List the later candidates that go with the chosen one, leaving their slacks in `row`."""
+    bits, ends, words, cells = pointer(node[BITS]), pointer(node[ENDS]), node[WORDS], node[CELLS]
+    chosen, count = node[CHOSEN], 0
+    if node[TABLED]:
+        for candidate in range(chosen + 1, node[COUNT]):
+            members[count] = candidate
+            count += row[candidate] >= need
+        return count
+    own = _offset(chosen, words)
+    for block in range((chosen + 1) & -LANES, node[COUNT], LANES):
+        slack = _slacks(bits, ends, cells, own, block * words * 2, need)
+        if not all_below(slack, spread(need)):
+            store(row, block, slack)
+            for candidate in range(block, block + LANES):
+                members[count] = candidate
+                count += (row[candidate] >= need) & (candidate > chosen)
+    return count
 
 
 @kernel
@@ -242,12 +269,7 @@ def advance(state_at: int, shared_at: int) -> int:
 
         node[CHOSEN] = chosen
         row = pointer(node[SLACK] + 8 * chosen * _padded(node[COUNT]) * node[TABLED])
-        if not node[TABLED]:
-            _fill_row(node, chosen, need, row)
-        count = 0
-        for candidate in range(chosen + 1, node[COUNT]):
-            members[count] = candidate
-            count += row[candidate] >= need
+        count = _partners(node, need, members, row)
         if node[TABLED] and missing > 1:
             count = _keep_core(node, members, count, need, missing, keys)
         if count < missing:
@@ -273,8 +295,7 @@ def advance(state_at: int, shared_at: int) -> int:
             keys[member] = _offset(members[order[member]], node[WORDS])
         _pack(node, child, halves, keys)
         if child[TABLED]:
-            for member in range(count - 1):
-                _fill_row(child, member, need >> 1, pointer(child[SLACK] + 8 * member * _padded(count)))
+            _tabulate(child, need >> 1)
         if depth == 0:
             child[NEXT] = state[IN_HAND] % parts
         depth += 1

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from boundcheck.runtime.errors import BoundcheckError, LimitError
@@ -116,7 +117,9 @@ def as_list(value: Any, what: str) -> Sequence[Any]:
 
 
 def _shown(value: object) -> str:
-    return "a very long number" if isinstance(value, int) and abs(value) > _MAX_LABEL else f"{value!r:.40}"
+    if isinstance(value, int) and abs(value) > _MAX_LABEL:
+        return "a very long number"
+    return f"{value!r:.40}" if isinstance(value, str) else f"{value!s:.40}"
 
 
 def _label(value: Any) -> Label:
@@ -132,8 +135,7 @@ def _label(value: Any) -> Label:
             return int(value)
     except (TypeError, ValueError, ArithmeticError):
         pass
-    shown = f"{value!s:.40}" if isinstance(value, Decimal | float) else _shown(value)
-    raise BoundcheckError(f"holds {shown}; {LABEL_RULE}")
+    raise BoundcheckError(f"holds {_shown(value)}; {LABEL_RULE}")
 
 
 def _encode(hypotheses: Any) -> tuple[Table, tuple[Label, ...]]:
@@ -205,11 +207,12 @@ def _neighbours(lists: Any, points: int, names: tuple[str, ...] | None) -> Neigh
     def index(entry: Any, place: str) -> int:
         if isinstance(entry, str) and entry in index_of:
             return index_of[entry]
-        if isinstance(entry, bool) or not hasattr(entry, "__index__"):
+        if isinstance(entry, bool) or not isinstance(entry, Real | Decimal):
             raise BoundcheckError(f"{place} holds {_shown(entry)}, which is not a point's index or name.")
-        if not 0 <= entry < points:
-            raise BoundcheckError(f"{place} holds {_shown(int(entry))}, out of the range 0 to {points - 1}.")
-        return int(entry)
+        number: Any = entry
+        if not 0 <= number < points or number != int(number):
+            raise BoundcheckError(f"{place} holds {_shown(entry)}, out of the range 0 to {points - 1}.")
+        return int(number)
 
     checked = []
     for x, reached in enumerate(lists):

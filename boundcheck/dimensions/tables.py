@@ -8,6 +8,7 @@ import csv
 import io
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,15 +19,16 @@ from boundcheck.dimensions.classes import require_entries
 from boundcheck.runtime.errors import BoundcheckError
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d{1,6})?", re.ASCII)
-_GAPS = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "?", "-"})
+_GAPS = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "inf", "-inf", "infinity", "?", "-"})
 _CORNERS = frozenset({"", "id", "index", "name", "model", "hypothesis", "classifier", "point", "example"})
+_COLUMN_TITLES = _CORNERS | {"label", "labels", "class", "prediction", "predictions", "predicted", "pred"}
 _SAMPLED_LINES = 50
 _MANY_UNSEEN = 4
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The data cells of a table, with the line of each row, and the names and title that were set apart."""
+    """The data cells of a table, with the line of each row, and the names that were set apart."""
 
     cells: list[list[str]]
     lines: list[int]
@@ -58,12 +60,13 @@ def read_grid(path: Path, text: str, *, header: bool | None, names: bool | None)
     if not cells or not cells[0]:
         raise BoundcheckError(f"{path} has names but no labels.")
     grid = Grid(cells, lines[skip:], top[start:] if header else None, left[skip:] if names else None)
-    _refuse_gaps(path, grid)
+    _refuse_slips(path, grid)
     return grid
 
 
 def split_rows(path: Path, text: str) -> tuple[list[int], list[list[str]]]:
     """The rows that hold anything, with their line numbers, without titles or empty margins."""
+    text = unicodedata.normalize("NFKC", text)
     delimiter = _delimiter(path, text)
     if delimiter == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
@@ -143,8 +146,14 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return any([*map(number_in, cells)] == [*range(start, start + len(cells))] for start in (0, 1))
 
 
-def _are_names(margin: Sequence[str], body: Collection[str], body_cells: int) -> bool | None:
-    """Is this first row or column made of names? None when it has two readings."""
+def _are_names(
+    margin: Sequence[str], body: Collection[str], body_cells: int, other: Collection[str] = ()
+) -> bool | None:
+    """Is this first row or column made of names? None when it has two readings.
+
+    A word that the `other` margin has too is a label, since a point and a hypothesis share no name.
+    """
+    body = {*body, *(cell for cell in other if cell in margin and number_in(cell) is None)}
     known = {number_in(cell) if number_in(cell) is not None else cell for cell in body}
     unseen = [cell for cell in margin if cell not in known and number_in(cell) not in known]
     if not unseen or not all(margin):
@@ -163,9 +172,11 @@ def _are_names(margin: Sequence[str], body: Collection[str], body_cells: int) ->
         return None if labels_recur and len(unseen) >= max(_MANY_UNSEEN, len(known)) else False
     if len(unseen) < len(margin):
         return None if len(unseen) > 1 and labels_recur else False
-    numbered = len(margin) > 1 and len({re.sub(r"\d+", "", cell) for cell in margin}) == 1
-    if numbered and re.sub(r"\d+", "", margin[0]) not in {re.sub(r"\d+", "", cell) for cell in body}:
-        return True
+    stem, *other_stems = {re.sub(r"\d+", "", cell) for cell in margin}
+    if not other_stems and stem != margin[0] and stem not in {re.sub(r"\d+", "", cell) for cell in body}:
+        return True  # x1, x2, x3
+    if len(margin) == 1:  # the top of a lone column, or the start of a lone row
+        return margin[0].lower() in _COLUMN_TITLES or (None if body_cells >= 8 * len(known) else False)
     return True if labels_recur and len(margin) > 2 else None
 
 
@@ -178,11 +189,12 @@ def _find_margins(
     # The corner belongs to both margins, so each is judged without it where the other may exist.
     across, down = top[names is not False :], left[header is not False :]
     titled = corner.lower().lstrip("# ") in _CORNERS and corner not in body and corner not in down
-    named = all(_distinct(m) and (corner or _all_words(m) or _counts_up(m)) for m in (across, down))
+    named = all(m and _distinct(m) and (corner or _all_words(m) or _counts_up(m)) for m in (across, down))
+    titled = titled or (_all_words([corner]) and corner not in body and all(map(_counts_up, (across, down))))
     if titled and named and header is not False and names is not False:
         return True, True
-    has_header = _are_names(across, body, body_cells) if header is None else header
-    has_names = _are_names(down, body, body_cells) if names is None else names
+    has_header = _are_names(across, body, body_cells, down) if header is None else header
+    has_names = _are_names(down, body, body_cells, across) if names is None else names
     if header is None and has_names is False:
         rest = {cell for row in rows[1:] for cell in row}
         has_header = _are_names(top, rest, (len(rows) - 1) * len(top))
@@ -206,19 +218,35 @@ def _sample(cells: Sequence[str]) -> str:
     return ", ".join(cell[:20] for cell in cells[:4]) + (", …" if len(cells) > 4 else "")
 
 
-def _refuse_gaps(path: Path, grid: Grid) -> None:
-    """Among numbers, `NaN` and its kin are empty cells; among words they could be labels."""
-    used = {cell for row in grid.cells for cell in row}
-    words = {cell for cell in used if number_in(cell) is None}
-    gaps = words if words != used and {word.lower() for word in words if word} <= _GAPS else words & {""}
+def _refuse_slips(path: Path, grid: Grid) -> None:
+    """Refuse cells that would silently become labels of their own."""
+    counts = Counter(cell for row in grid.cells for cell in row)
+    words = [cell for cell, _ in counts.most_common() if number_in(cell) is None]
+    slips = {"": "is empty; every cell needs a label"}
+    if len(words) < len(counts):  # among words alone, these could be labels
+        damaged = (word for word in words if word.lower() in _GAPS or re.search(r"^#|\d", word))
+        slips |= {word: f"holds '{word:.40}' among numbers; every cell needs a label" for word in damaged}
+    spellings: dict[str, str] = {}
+    for word in words:
+        usual = spellings.setdefault(word.casefold().removesuffix("."), word)
+        if usual != word and len(word) > 2:
+            slips[word] = (
+                f"holds '{word:.40}' beside '{usual:.40}'. Spell them alike, or use JSON if they differ"
+            )
+    start = 1 + (grid.names is not None)
     for line, row in zip(grid.lines, grid.cells, strict=True):
-        if not gaps.isdisjoint(row):
-            index = next(index for index, cell in enumerate(row) if cell in gaps)
-            column = index + 1 + (grid.names is not None)
-            what = f"holds '{row[index]}'" if row[index] else "is empty"
-            corner = (
-                " If it is the corner of a header, add --header --names." if (line, column) == (1, 1) else ""
+        if not slips.keys().isdisjoint(row):
+            column, cell = next((column, cell) for column, cell in enumerate(row, start) if cell in slips)
+            corner = " If it is a header's corner, add --header --names." * (
+                (line, column, cell) == (1, 1, "")
             )
-            raise BoundcheckError(
-                f"{path}, line {line}, column {column} {what}; every cell needs a label.{corner}"
-            )
+            raise BoundcheckError(f"{path}, line {line}, column {column} {slips[cell]}.{corner}")
+    # A column of words that occur nowhere else, beside labels that all recur, is a column of names.
+    once = {word for word in words if counts[word] == 1}
+    if len(once) == len(grid.cells) >= _MANY_UNSEEN and len(grid.cells[0]) > 2:
+        for index, cell in enumerate(grid.cells[0]):
+            if index and cell in once and {row[index] for row in grid.cells} == once:
+                raise BoundcheckError(
+                    f"{path}, column {index + start} ({_sample([row[index] for row in grid.cells])}) holds names, "
+                    "not labels. Names belong in the first column."
+                )
