@@ -3,9 +3,7 @@
 from flint import arb, ctx, fmpq, fmpz
 
 from boundcheck.exact.enclosure import precision
-
-# A sum that would need more terms ends early with a wider ball. At 128 bits that takes n above 10^9.
-_MAX_TERMS = 400_000
+from boundcheck.exact.series import falling_series, integer_series
 
 
 def binomial_between(n: int, p: fmpq, low: int, high: int) -> fmpq:
@@ -22,18 +20,8 @@ def binomial_between(n: int, p: fmpq, low: int, high: int) -> fmpq:
 
 def weight_between(n: int, hit: fmpz, miss: fmpz, low: int, high: int) -> fmpz:
     """The sum of binomial(n, i) hit^i miss^(n - i) over 0 <= low <= i <= high <= n, for miss > 0."""
-
-    def split(start: int, stop: int) -> tuple[fmpz, fmpz, fmpz]:
-        """Term `stop` is up/down times term `start`; the terms before it add up to total/down times that."""
-        if stop - start == 1:
-            down = stop * miss
-            return (n - start) * hit, down, down
-        middle = (start + stop) // 2
-        (up, down, total), (next_up, next_down, next_total) = split(start, middle), split(middle, stop)
-        return up * next_up, down * next_down, total * next_down + up * next_total
-
-    _, down, total = split(low, high + 1)
-    return fmpz.bin_uiui(n, low) * hit**low * miss ** (n - low) * total // down
+    first = fmpz.bin_uiui(n, low) * hit**low * miss ** (n - low)
+    return integer_series(first, lambda i: ((n - i) * hit, (i + 1) * miss), range(low, high + 1))
 
 
 def binomial_between_ball(n: int, p: fmpq | arb, low: int, high: int) -> arb:
@@ -84,16 +72,5 @@ def _falling_sum(n: int, hit: arb, miss: arb, low: int, high: int, bits: int) ->
     if low > high:
         return arb(0)
     odds = hit / miss
-    term = total = binomial_mass_ball(n, hit, miss, low)
-    negligible = term.upper() * arb(2) ** -bits
-    for count in range(low, high):
-        ratio = odds * (n - count) / (count + 1)
-        out_of_terms = count - low == _MAX_TERMS
-        if out_of_terms or term < negligible:
-            # Ratios only shrink from here on, so a geometric series bounds the rest.
-            rest = term * ratio / (1 - ratio) if ratio < 1 else arb(1)
-            if out_of_terms or rest < negligible:
-                return total.union(total + rest)
-        term *= ratio
-        total += term
-    return total
+    first = binomial_mass_ball(n, hit, miss, low)
+    return falling_series(first, lambda i: odds * (n - i) / (i + 1), range(low, high + 1), bits)

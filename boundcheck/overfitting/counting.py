@@ -38,6 +38,8 @@ def tail_bound(k: int, n: int, m: int) -> Fraction:
 def tail_bound_ball(k: int, n: int, m: int) -> arb:
     """The tail bound enclosed at the current precision, for sizes at which the fraction is too long."""
     p = fmpq(1, m)
+    if k == 0:
+        return arb(p)
     cells = arb(n + 1) ** k
     if cells >= arb(m) ** n:
         return arb(1)

@@ -53,5 +53,5 @@ def test_half_of_an_odd_number_of_coins_at_ten_million():
 
 
 def test_a_sum_cut_short_still_encloses(monkeypatch):
-    monkeypatch.setattr("boundcheck.exact.binomial._MAX_TERMS", 5)
+    monkeypatch.setattr("boundcheck.exact.series._MAX_TERMS", 5)
     assert holds(binomial_between_ball(1001, fmpq(1, 2), 501, 1001), fmpq(1, 2))

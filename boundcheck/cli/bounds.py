@@ -1,0 +1,28 @@
+"""`boundcheck bounds`."""
+
+from typing import Annotated
+
+import typer
+
+from boundcheck.cli.options import Json
+
+
+def command(
+    k: Annotated[int, typer.Option("-k", metavar="K", help="Queries.")],
+    n: Annotated[int, typer.Option("-n", metavar="N", help="Test points.")],
+    m: Annotated[int, typer.Option("-m", metavar="M", help="Classes.")],
+    delta: Annotated[str, typer.Option(metavar="CHANCE", help="Theorem 2's chance of failure.")] = "0.05",
+    phi: Annotated[str, typer.Option(metavar="SHARE", help="Φ. At 1 the test points are separated.")] = "1",
+    latex: Annotated[bool, typer.Option("--latex", help="Print the formulas and values as LaTeX.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Bracket the best accuracy that k queries reach on random labels, and show every known bound.
+
+    Open and refuted bounds are marked, and never enter the bracket.
+
+    Example: boundcheck bounds -k 100 -n 10000 -m 10
+    """
+    from boundcheck.overfitting import bounds
+    from boundcheck.report.bounds import print_bounds
+
+    print_bounds(bounds(k, n, m, delta=delta, phi=phi), as_json=as_json, latex=latex)
