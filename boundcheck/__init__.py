@@ -1,6 +1,58 @@
-"""Check the bounds in learning-theory papers exactly."""
+"""Check the bounds in learning-theory papers exactly.
+
+Each name is imported on first use, so that `import boundcheck` and `--help` are quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from boundcheck.runtime.errors import BoundcheckError
 
+if TYPE_CHECKING:
+    from boundcheck.dimensions import dims
+    from boundcheck.overfitting import attack, bounds, budget
+    from boundcheck.overfitting.optimum import optimal
+    from boundcheck.provers.auditing import Audit, audit
+    from boundcheck.provers.checking import check, check_all
+    from boundcheck.provers.results import Result, Results
+    from boundcheck.provers.verifying import Verification, verify
+
 __version__ = "0.1.0"
-__all__ = ["BoundcheckError"]
+__all__ = [
+    "Audit",
+    "BoundcheckError",
+    "Result",
+    "Results",
+    "Verification",
+    "attack",
+    "audit",
+    "bounds",
+    "budget",
+    "check",
+    "check_all",
+    "dims",
+    "optimal",
+    "verify",
+]
+
+_HOMES = {
+    "dimensions": ("dims",),
+    "overfitting": ("attack", "bounds", "budget"),
+    "overfitting.optimum": ("optimal",),
+    "provers.auditing": ("Audit", "audit"),
+    "provers.checking": ("check", "check_all"),
+    "provers.results": ("Result", "Results"),
+    "provers.verifying": ("Verification", "verify"),
+}
+
+if not TYPE_CHECKING:  # a type checker would take every misspelt name for valid
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

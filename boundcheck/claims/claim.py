@@ -13,7 +13,7 @@ from boundcheck.runtime.errors import BoundcheckError, did_you_mean
 VERDICTS = ("proved", "refuted", "undefined", "vacuous", "checked", "unknown")
 COVERS = ("statement", "instance", "step", "sufficient")
 
-_LABELS = ("id", "statement", "note", "expect", "covers", "repairs")
+_LABELS = ("id", "statement", "note", "expect", "covers", "repairs", "negation")
 """Keys that say something about a claim. No prover sees them."""
 
 
@@ -28,6 +28,8 @@ class Claim:
     expect: str = ""
     covers: str = "statement"
     repairs: str = ""
+    negation: bool = False
+    """The claim says that its `statement` is false."""
     int: tuple[str, ...] = ()
     assume: tuple[str, ...] = ()
     random: tuple[str, ...] = ()
@@ -66,6 +68,10 @@ class Claim:
 
 
 def _read(key: str, value: object) -> Any:
+    if key == "negation":
+        if not isinstance(value, bool):
+            raise BoundcheckError("negation must be true or false, without quotes.")
+        return value
     if key == "int":
         return tuple(name for text in _texts(key, value) for name in re.split(r"[,\s]+", text) if name)
     if key in ("assume", "random", "classes", "using"):
@@ -77,7 +83,9 @@ def _read(key: str, value: object) -> Any:
         if not isinstance(value, Mapping) or not all(isinstance(table, Mapping) for table in value.values()):
             raise BoundcheckError("given must hold tables, as in given.D = { support = [0, 1], radius = 1 }.")
         return _plain(value)
-    return _text(key, value).strip() if key in _LABELS else _text(key, value)
+    if key in _LABELS:  # a label such as 2.1 is no fraction
+        return str(value) if isinstance(value, Decimal | float) else _text(key, value).strip()
+    return _text(key, value)
 
 
 def _text(key: str, value: object) -> str:

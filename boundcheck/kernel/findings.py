@@ -38,3 +38,5 @@ class Finding:
     trusts: tuple[str, ...] = ()
     evidence: Evidence | None = None
     explanation: tuple[str, ...] = ()
+    leaves: tuple[str, ...] = ()
+    """The polynomial facts that the proof leaves to Z3, as SMT-LIB scripts."""

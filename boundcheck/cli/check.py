@@ -1,0 +1,92 @@
+"""`boundcheck check`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from boundcheck.cli import claim_flags as flags
+from boundcheck.cli.options import Json
+from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.runtime.files import require_writable, write_whole
+
+SETTINGS = flags.SETTINGS
+
+
+def command(
+    context: typer.Context,
+    claims: Annotated[
+        list[str], typer.Argument(metavar="'CLAIM' | FILE.toml...", help="A claim in quotes, or claim files.")
+    ],
+    integers: flags.Integers = None,
+    assume: flags.Assume = None,
+    let: flags.Let = None,
+    random: flags.Random = None,
+    upto: flags.Upto = None,
+    hint: flags.Hint = None,
+    classes: flags.Classes = None,
+    given: flags.Given = None,
+    using: flags.Using = None,
+    lemmas: flags.Lemmas = None,
+    expect: Annotated[
+        str | None, typer.Option(metavar="VERDICT", help="Exit with 0 on this verdict.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Check only this claim of the files.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Print the proof, and what it trusts.")] = False,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the evidence, for `boundcheck verify`.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time for each claim.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Prove or refute an inequality.
+
+    The exit code is 0 for proved; 1 for refuted, undefined or vacuous; 3 for checked (true on a named
+    part of the domain) or unknown; and 2 for input that cannot be read.
+
+    Example: boundcheck check '(1+1/n)^n <= 2.718' --int n --assume 'n >= 1'
+    """
+    flags.refuse_flags(context, claims)
+    keys = flags.keys(
+        int=integers,
+        assume=assume,
+        let=let,
+        random=random,
+        upto=upto,
+        hint=hint,
+        classes=classes,
+        given=given,
+        using=using,
+        expect=expect,
+    )
+    typed = [text for text in claims if not _names_file(text)]
+    if keys and not typed:
+        raise BoundcheckError(
+            f"The flag for '{next(iter(keys))}' needs a typed claim. In a file, set the key."
+        )
+    if certificate is not None:
+        require_writable(certificate)
+
+    from boundcheck.provers.checking import check_all
+    from boundcheck.report.check import claim_progress, print_no_certificate, print_results
+
+    ids = {text: f"claim-{place}" if len(typed) > 1 else "claim" for place, text in enumerate(typed, start=1)}
+    sources = [{"id": ids[text], "show": text, **keys} if text in ids else text for text in claims]
+    with claim_progress() as progress:
+        run = check_all(sources, only=only or (), lemmas=lemmas or (), timeout=timeout, progress=progress)
+    if len(claims) == len(run.errors) == len(typed) == 1:
+        raise BoundcheckError(run.errors[0].error)
+    print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
+    if certificate is not None:
+        if (text := run.certificate()) is None:
+            print_no_certificate(certificate)
+        else:
+            write_whole(certificate, text)
+    raise typer.Exit(run.exit_code)
+
+
+def _names_file(text: str) -> bool:
+    return text.lower().endswith(".toml") or os.path.exists(text)

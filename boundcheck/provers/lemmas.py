@@ -1,0 +1,39 @@
+"""The claims that a claim cites under `using`."""
+
+from collections.abc import Iterable, Mapping
+
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.files import Unreadable, read_claims
+from boundcheck.runtime.errors import BoundcheckError, did_you_mean
+from boundcheck.runtime.files import FilePath
+
+Library = Mapping[str, Claim | Unreadable]
+"""The claims that may be cited, by id."""
+
+
+def read_library(paths: FilePath | Iterable[FilePath]) -> Library:
+    files = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    return {claim.id: claim for path in files for claim in read_claims(path).claims}
+
+
+def cited(claim: Claim, library: Library) -> dict[str, Claim]:
+    """The lemmas that the claim rests on, directly or through other lemmas."""
+    found: dict[str, Claim] = {}
+    pending: list[tuple[Claim, tuple[str, ...]]] = [(claim, ())]
+    while pending:
+        citing, path = pending.pop()
+        for name in (text.partition("(")[0].strip() for text in citing.using):
+            lemma = library.get(name)
+            if lemma is None:
+                others = [other for other in library if library[other] is not citing]
+                advice = did_you_mean(name, others) or " Name the file that holds it with --lemmas."
+                raise BoundcheckError(f"using: No claim has the id '{name}'.{advice}")
+            if isinstance(lemma, Unreadable):
+                raise BoundcheckError(f"using: The lemma '{name}' cannot be read.")
+            if name in path:
+                circle = " → ".join((*path[path.index(name) :], name))
+                raise BoundcheckError(f"using: These cite each other in a circle: {circle}.")
+            if name not in found:
+                found[name] = lemma
+                pending.append((lemma, (*path, name)))
+    return found

@@ -1,0 +1,183 @@
+"""Verdicts, for the terminal and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from boundcheck.claims.claim import VERDICTS, Claim
+from boundcheck.claims.files import Unreadable
+from boundcheck.provers.checking import Progress
+from boundcheck.provers.results import Result, Results
+from boundcheck.report.terminal import console, plain, print_json
+
+STYLES = {
+    "proved": "bold green",
+    "checked": "bold cyan",
+    "unknown": "bold yellow",
+    **dict.fromkeys(("refuted", "undefined", "vacuous"), "bold red"),
+}
+VERDICT_WIDTH = 2 + max(map(len, VERDICTS))
+_LONGEST_TEXT = 400
+
+
+@contextmanager
+def claim_progress() -> Iterator[Progress | None]:
+    """A count of the claims done, on a terminal only."""
+    errors = console(stderr=True)
+    if not errors.is_terminal:
+        yield None
+        return
+    with errors.status("Checking") as status:
+        yield lambda done, total: status.update(
+            f"Checking: {done} of {total} claims done. Ctrl-C keeps those." if total > 1 else "Checking"
+        )
+
+
+def result_json(result: Result, *, explain: bool) -> dict[str, object]:
+    data: dict[str, object] = {
+        "id": result.id,
+        "verdict": result.verdict,
+        "witness": dict(result.witness) if result.verdict in ("refuted", "undefined") else None,
+        "scope": result.scope or None,
+        "method": result.method,
+        "seconds": round(result.seconds, 3),
+        "expected": result.claim.expect or None,
+        "detail": result.detail,
+        "sides": result.sides and asdict(result.sides),
+        "trusts": result.trusts,
+    }
+    return data | {"explanation": result.explanation} if explain else data
+
+
+def errors_json(errors: Sequence[Unreadable]) -> dict[str, object]:
+    return {"error": "\n".join(map(_error_text, errors))} if errors else {}
+
+
+def _error_text(error: Unreadable) -> str:
+    return f"{error.id}: {error.error}" if error.id else error.error
+
+
+def print_errors(errors: Iterable[Unreadable]) -> None:
+    for error in errors:
+        console(stderr=True).print(plain(f"error: {_error_text(error)}"), soft_wrap=True)
+
+
+def print_no_certificate(path: Path) -> None:
+    message = f"{path} was not written: an unknown verdict has no evidence."
+    console(stderr=True).print(plain(message), soft_wrap=True)
+
+
+def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) -> None:
+    """`named` results are headed by their ids; a lone typed claim by its text."""
+    if as_json:
+        results = [result_json(result, explain=explain) for result in run.results]
+        print_json(errors_json(run.errors) | ({"results": results} if results else {}))
+        return
+    out = console()
+    for result in run.results:
+        heading = result.id if named else abridged(result.claim.show)
+        print_hanging(out, plain(result.verdict.ljust(VERDICT_WIDTH), STYLES[result.verdict]), heading)
+        print_indented(out, verdict_lines(result), VERDICT_WIDTH)
+        if explain:
+            print_indented(out, proof_lines(result), VERDICT_WIDTH)
+    if len(run.results) > 1:
+        out.print()
+        print_indented(out, [summary(run.results)], 0)
+    print_errors(run.errors)
+
+
+def print_hanging(out: Console, lead: Text, text: str, style: str = "") -> None:
+    """The text after its lead, wrapped so that it stays clear of the lead's columns."""
+    for place, line in enumerate(plain(text, style).wrap(out, max(20, out.width - len(lead)))):
+        line.rstrip()
+        out.print(Text.assemble(" " * len(lead) if place else lead, line), soft_wrap=True)
+
+
+def print_indented(out: Console, lines: Iterable[str], indent: int, style: str = "") -> None:
+    for line in lines:
+        print_hanging(out, Text(" " * (indent + len(line) - len(line.lstrip(" ")))), line.lstrip(" "), style)
+
+
+def abridged(text: str, longest: int = _LONGEST_TEXT) -> str:
+    """JSON has the whole of it."""
+    return text if len(text) <= longest else f"{text[: longest // 2]} … {text[-longest // 4 :]}"
+
+
+def witness_text(witness: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} = {abridged(value)}" for name, value in witness)
+
+
+def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[str]:
+    """What goes with the verdict: the witness and both sides, the scope, or what was tried."""
+    where = witness_text(result.witness.items())
+    match result.verdict:
+        case "refuted":
+            if where:
+                yield f"at {where}"
+            if sides := result.sides:
+                for side, text, value in (
+                    ("left ", sides.left, sides.left_value),
+                    ("right", sides.right, sides.right_value),
+                ):
+                    stated = value if value.startswith("≈") else f"= {value}"
+                    yield (
+                        f"{side}  {value}" if text == value else f"{side}  {abridged(text, longest)} {stated}"
+                    )
+                if sides.relation not in result.claim.show or _compound(result.claim.show):
+                    yield f"but left {sides.relation} right is claimed"
+        case "undefined":
+            yield f"at {where}: {result.detail}" if where else result.detail
+            if "not an integer" in result.detail and result.witness.keys() - set(result.claim.int):
+                reals = [name for name, value in result.witness.items() if not value.lstrip("-").isdigit()]
+                if reals:
+                    yield f"Variables are real unless declared. For integers, add --int {','.join(reals)}"
+        case "checked":
+            yield f"for {result.scope}" + f" ({result.detail})" * bool(result.detail)
+        case "vacuous":
+            yield "the assumptions contradict each other"
+        case "unknown":
+            yield result.detail
+    if result.as_expected is False:
+        yield f"EXPECTED {result.claim.expect}"
+
+
+def _compound(show: str) -> bool:
+    """Whether the reader needs to be told which of several comparisons fails."""
+    return sum(map(show.count, "<>≤≥")) + show.count("==") > 1 or "not" in show
+
+
+def proof_lines(result: Result) -> Iterator[str]:
+    yield from result.explanation
+    if result.verdict != "unknown":
+        counted = f" ({result.detail})" * bool(result.detail and result.verdict == "proved")
+        yield f"Method: {result.method}{counted}. Trusts: {', '.join(result.trusts) or 'nothing'}."
+
+
+def claim_lines(claim: Claim) -> Iterator[tuple[str, str]]:
+    """The claim as it was typed: a key, and a line of its value."""
+    if claim.int:
+        yield "int", ", ".join(claim.int)
+    yield from (("class", text) for text in claim.classes)
+    yield from (("given", f"{name} = {abridged(str(table))}") for name, table in claim.given.items())
+    yield from (("random", text) for text in claim.random)
+    yield from (("let", f"{name} = {text}") for name, text in claim.let.items())
+    yield from (("assume", text) for text in claim.assume)
+    yield "show", claim.show
+    yield from (("using", text) for text in claim.using)
+
+
+def summary(results: Sequence[Result]) -> str:
+    counts = Counter[str](result.verdict for result in results)
+    text = f"{len(results)} claims: " + ", ".join(
+        f"{counts[name]} {name}" for name in VERDICTS if counts[name]
+    )
+    if any(result.interrupted for result in results):
+        return f"{text}. Interrupted."
+    if unexpected := [result.id for result in results if result.as_expected is False]:
+        return f"{text}. Not as expected: {', '.join(unexpected)}."
+    return f"{text}." + " All as expected." * all(result.as_expected for result in results)
