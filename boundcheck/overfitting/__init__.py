@@ -1,12 +1,34 @@
 """How far adaptive queries can overfit a robust multiclass test set."""
 
-from boundcheck.overfitting.bracket import Bound, Bounds, bounds
-from boundcheck.overfitting.enumeration import Transcript
-from boundcheck.overfitting.evaluation import AttackResult, attack
-from boundcheck.overfitting.game import Game
-from boundcheck.overfitting.geometry import Support, phi_integral, phi_min
-from boundcheck.overfitting.reuse import Budget, budget
-from boundcheck.overfitting.theorems import FORMULAS
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from boundcheck.overfitting.bracket import Bound, Bounds, bounds
+    from boundcheck.overfitting.enumeration import Transcript
+    from boundcheck.overfitting.evaluation import AttackResult, attack
+    from boundcheck.overfitting.game import Game
+    from boundcheck.overfitting.geometry import Support, phi_integral, phi_min
+    from boundcheck.overfitting.reuse import Budget, budget
+    from boundcheck.overfitting.theorems import FORMULAS
+else:
+    # Every claim loads the paper's formulas, and most need nothing else from here.
+    _MODULES = {
+        "bracket": ("Bound", "Bounds", "bounds"),
+        "enumeration": ("Transcript",),
+        "evaluation": ("AttackResult", "attack"),
+        "game": ("Game",),
+        "geometry": ("Support", "phi_integral", "phi_min"),
+        "reuse": ("Budget", "budget"),
+        "theorems": ("FORMULAS",),
+    }
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "FORMULAS",

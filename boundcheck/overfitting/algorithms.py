@@ -1,14 +1,21 @@
 """The paper's three algorithms, as attacks. Its labels 1 and 2 are 0 and 1 here."""
 
+from __future__ import annotations
+
 from fractions import Fraction
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from flint import arb
 
 from boundcheck.exact.enclosure import precision
 from boundcheck.exact.rationals import to_fmpq
-from boundcheck.overfitting.game import Game
 from boundcheck.runtime.errors import BoundcheckError, LimitError
+
+if TYPE_CHECKING:
+    from boundcheck.overfitting.game import Game
+
+_MAX_ASKED_LABELS = 10**7
 
 
 def small(game: Game) -> list[int]:
@@ -29,6 +36,8 @@ def big(game: Game, t: int | None = None) -> list[int]:
     k, n, m = game.k, game.n, game.m
     t = attacked_points(k, n, m) if t is None else t
     require_big(k, n, m, t)
+    if k * t > _MAX_ASKED_LABELS:
+        raise LimitError(f"The big attack can be played with k·t up to {_MAX_ASKED_LABELS:,}.")
     asked = [_balanced_sequence(game) for _ in range(t)]
     rest = [None if game.abstain else 0] * (n - t)
     answers = [game.ask([*labels, *rest]) for labels in zip(*asked, strict=True)]

@@ -18,8 +18,7 @@ from boundcheck.runtime.errors import LimitError
 
 _MAX_FRACTION_BITS = 2**23
 _MAX_BLOCK = 10**6
-_MAX_BIG_WORK = 6_000_000
-_MAX_MAJORITY_WORK = 10**9
+_MAX_WORK = 6_000_000  # microseconds, roughly
 _SEPARATED = Fraction(1)
 
 
@@ -87,7 +86,7 @@ def big_value(k: int, n: int, m: int, t: int, mask: Fraction = _SEPARATED) -> fm
     if t == 1 or robust == 0:
         return robust * (t + fmpq(n - t, m)) / n
     share = k // m
-    if big_work(k, m, t, mask) > _MAX_BIG_WORK:
+    if big_work(k, m, t, mask) > _MAX_WORK:
         raise LimitError("The big attack's recurrence is exponential in m, and too large at this size.")
     votes = _votes(share, m)
     if robust == 1:
@@ -149,6 +148,10 @@ def _chance_of_finding(scores: fmpz_mpoly, share: int, others: int) -> fmpq:
     return fmpq(won, total * scale)
 
 
+def majority_work(n: int, m: int) -> int:
+    return 20 + n if m == 2 else 20 * n + n**3 * m.bit_length() // 15
+
+
 def majority_value(n: int, m: int) -> fmpq:
     """The mean share of the commonest label: the best that one label for all the points can score.
 
@@ -156,7 +159,7 @@ def majority_value(n: int, m: int) -> fmpq:
     """
     if m == 2:
         return small_value(2, n, 2)
-    if n**3 * m.bit_length() ** 2 > _MAX_MAJORITY_WORK:
+    if majority_work(n, m) > _MAX_WORK:
         raise LimitError("The share of the commonest label is too large a sum at this size.")
     at_most, total = fmpq_poly([1]), fmpq(n)
     for count in range(1, n):

@@ -45,12 +45,16 @@ class Transcript:
     score: Fraction
 
 
+def can_list_labelings(n: int, m: int) -> bool:
+    return n < MAX_CASES.bit_length() and bool(m**n <= MAX_CASES)
+
+
 class CaseTable:
     """Every case, with its probability."""
 
     def __init__(self, rules: Rules, oracle: Oracle) -> None:
         n, m, kinds = rules.n, rules.m, len(oracle.kinds)
-        if n >= MAX_CASES.bit_length() or m**n > MAX_CASES:
+        if not can_list_labelings(n, m):
             raise LimitError(f"There are {m}^{n} labelings, and at most {MAX_CASES:,} can be enumerated.")
         if kinds**n > MAX_PLACEMENTS or len(law := oracle.layouts(n)) * m**n > MAX_CASES:
             raise LimitError(f"{kinds}^{n} draws of the points with {m}^{n} labelings are too many.")
@@ -194,13 +198,17 @@ def explore(
         steps += len(explorer.path) + _STEPS_PER_SCORE
         if not explorer.advance():
             break
-        # Likely answers come first, so the pace only drops: falling behind early means never finishing.
-        if limited and steps + table.comparisons // _COMPARISONS_PER_STEP > _MAX_STEPS * (covered + 0.04):
+        if limited and is_hopeless(steps + table.comparisons // _COMPARISONS_PER_STEP, covered):
             raise LimitError("The attack has too many transcripts to enumerate in about a minute.")
     # Hidden randomness in the output alone would not have shown so far.
     for path, expected in islice(cycle(samples), _REPLAYS):
         if _Explorer(attack, rules, table, path).play().tobytes() != expected:
             raise _not_repeatable()
+
+
+def is_hopeless(steps: int, covered: Fraction) -> bool:
+    """Likely answers come first, so the pace only drops: falling behind early means never finishing."""
+    return steps > _MAX_STEPS * (covered + 0.04)
 
 
 def _transcript(explorer: _Explorer, output: Labels, probability: Fraction, score: Fraction) -> Transcript:

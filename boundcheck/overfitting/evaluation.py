@@ -15,12 +15,14 @@ from flint import arb, fmpq
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.overfitting import algorithms, closed_forms, simulation
 from boundcheck.overfitting.arguments import checked_sizes, read_share
-from boundcheck.overfitting.enumeration import Transcript, explore
+from boundcheck.overfitting.enumeration import Tally, Transcript, can_list_labelings, explore
 from boundcheck.overfitting.game import Attack, Rules
 from boundcheck.overfitting.geometry import Support, phi_min
 from boundcheck.overfitting.knockout import knockout, knockout_value
 from boundcheck.overfitting.loading import loaded_attack, split_reference
+from boundcheck.overfitting.optimum.strategy import Strategy, load_strategy
 from boundcheck.overfitting.oracles import Oracle
+from boundcheck.overfitting.replay import count_through
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean, require_integer
 from boundcheck.runtime.workers import Worker, WorkerLost
@@ -148,8 +150,6 @@ def _identify(player: object) -> tuple[str, str | Attack]:
         return (known, known) if known else (getattr(player, "__name__", type(player).__name__), player)
     name = str(player)
     if name.lower().endswith(".json"):
-        from boundcheck.overfitting.optimum import load_strategy
-
         return name, load_strategy(name)
     if name not in BUILT_IN and not split_reference(name):
         raise BoundcheckError(
@@ -162,15 +162,12 @@ def _identify(player: object) -> tuple[str, str | Attack]:
 def _rules(player: object, k: object, n: object, m: object, abstain: bool) -> tuple[Rules, Enclosure | None]:
     """The rules of the game, and the value that a strategy claims under them."""
     sizes, claimed = {"k": k, "n": n, "m": m}, None
-    if not isinstance(player, str):
-        from boundcheck.overfitting.optimum import Strategy
-
-        if isinstance(player, Strategy):
-            own = {"k": player.k, "n": player.n, "m": player.m}
-            for name, size in sizes.items():
-                if size not in (None, own[name]):
-                    raise BoundcheckError(f"The strategy is for {name} = {own[name]}, not {size}.")
-            sizes, abstain, claimed = dict(own), abstain or player.abstain, Enclosure.of(player.value)
+    if isinstance(player, Strategy):
+        own = {"k": player.k, "n": player.n, "m": player.m}
+        for name, size in sizes.items():
+            if size not in (None, own[name]):
+                raise BoundcheckError(f"The strategy is for {name} = {own[name]}, not {size}.")
+        sizes, abstain, claimed = dict(own), abstain or player.abstain, Enclosure.of(player.value)
     if missing := [f"-{name}" for name, size in sizes.items() if size is None]:
         raise BoundcheckError(f"Give {' and '.join(missing)}: k queries, n test points and m classes.")
     return Rules(*checked_sizes(*sizes.values()), bool(abstain)), claimed
@@ -264,10 +261,18 @@ def _is_time_to_report() -> Iterator[bool]:
             last = time.monotonic()
 
 
+def _tallies(function: Attack, job: _Job) -> Iterator[Tally]:
+    countable = job.oracle == Oracle() and not job.record
+    if isinstance(function, Strategy) and countable and not can_list_labelings(job.rules.n, job.rules.m):
+        return count_through(function, limited=job.limited)
+    return explore(function, job.rules, job.oracle, record=job.record, limited=job.limited)
+
+
 def _enumerate(function: Attack, job: _Job) -> _Reports:
     listed: list[Transcript] = []
-    tallies = explore(function, job.rules, job.oracle, record=job.record, limited=job.limited)
-    for (covered, accuracy, transcript), due in zip(tallies, _is_time_to_report(), strict=False):
+    for (covered, accuracy, transcript), due in zip(
+        _tallies(function, job), _is_time_to_report(), strict=False
+    ):
         if transcript:
             listed.append(transcript)
             if len(listed) > MAX_TRANSCRIPTS:

@@ -75,7 +75,7 @@ def phi_min(support: Support, n: int, m: int) -> Fraction:
     n, m = require_integer("n", n, at_least=1), require_integer("m", m, at_least=2)
     points = len(support.mass)
     sizes = range(1, min(n, points) + 1)  # a repeated point owns nothing, so distinct ones are enough
-    _require_work(sum(perm(points, size) * (_sites(support) + _labeling_count(size, m)) for size in sizes))
+    _require_work(phi_min_work(support, n, m))
     least = Fraction(1)
     for size in sizes:
         for owners in {tuple(support.owners(placement)) for placement in permutations(range(points), size)}:
@@ -90,7 +90,7 @@ def phi_integral(support: Support, n: int) -> Fraction:
     n = require_integer("n", n, at_least=1)
     points = len(support.mass)
     sizes = range(1, min(n, points) + 1)
-    _require_work(sum(comb(points, size) * size for size in sizes) * _sites(support))
+    _require_work(phi_integral_work(support, n))
 
     def is_tied(site: Site, placement: tuple[int, ...]) -> bool:
         distances = [site[point] for point in placement]
@@ -105,13 +105,23 @@ def phi_integral(support: Support, n: int) -> Fraction:
     )
 
 
+def phi_min_work(support: Support, n: int, m: int) -> int:
+    """Roughly the microseconds that `phi_min` takes."""
+    points = len(support.mass)
+    return sum(
+        perm(points, size) * (_sites(support) + 2 * points * (1 if m >= size else int(m ** (size - 1))))
+        for size in range(1, min(n, points) + 1)
+    )
+
+
+def phi_integral_work(support: Support, n: int) -> int:
+    points = len(support.mass)
+    return sum(comb(points, size) * size for size in range(min(n, points) + 1)) * _sites(support)
+
+
 def _labelings(size: int, m: int) -> Iterator[tuple[int, ...]]:
     """Labelings among which is one that spoils most: all different, when there are labels enough."""
     return iter([tuple(range(size))]) if m >= size else product([0], *[range(m)] * (size - 1))
-
-
-def _labeling_count(size: int, m: int) -> int:
-    return size if m >= size else size * int(m ** (size - 1))
 
 
 def _sites(support: Support) -> int:
