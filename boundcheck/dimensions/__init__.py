@@ -15,8 +15,10 @@ from boundcheck.dimensions.learners import best_proper_failure
 from boundcheck.dimensions.linear import LinearShattering, linear_class, linear_shattering
 from boundcheck.dimensions.measure import Dimension, Dimensions, Realisation, dims
 from boundcheck.dimensions.robust import adversarial_risk, aerm, corrupt, growth, loss_class, restriction_size
+from boundcheck.dimensions.sample_complexity import FORMULAS
 
 __all__ = [
+    "FORMULAS",
     "Dimension",
     "Dimensions",
     "HypothesisClass",

@@ -76,6 +76,18 @@ def aerm(H: HypothesisClass, sample: Mapping[Example, Any] | Iterable[Example]) 
     return tuple(row for row, risk in enumerate(risks) if risk == least)
 
 
+def risk_gap(H: HypothesisClass, G: HypothesisClass) -> Fraction:
+    """The most by which the risks of two classes differ, row for row, over all distributions on H's labels.
+
+    Risk is linear in the distribution, so the most is reached at a single example.
+    """
+    if (H.hypotheses, H.points) != (G.hypotheses, G.points):
+        raise BoundcheckError("The two classes differ in shape.")
+    certain = [{example: Fraction(1)} for example in product(range(H.points), H.labels)]
+    pairs = zip(H.table, G.table, strict=True)
+    return max(abs(_risk(H, h, masses) - _risk(G, g, masses)) for h, g in pairs for masses in certain)
+
+
 def restriction_size(H: HypothesisClass, points: Sequence[int]) -> int:
     """Lemma 3's count: the most patterns of robust agreement with one labelling f of the points."""
     return _restriction_size(corrupted_table(H), [_index("point", x, H.points) for x in points])

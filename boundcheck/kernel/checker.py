@@ -5,6 +5,7 @@ from collections import deque
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel import points
+from boundcheck.kernel.classes import accept_classes
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
@@ -18,6 +19,8 @@ def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
                 return points.counterexample(problem, witness, budget, "counterexample")
             case {"kind": "enumeration", "grid": dict(grid)}:
                 return deque(points.enumerate_points(problem, budget, points.read_grid(problem, grid)), 1)[0]
+            case {"kind": "classes"}:
+                return accept_classes(problem, evidence, budget)
     except (Undefined, Undecided, BoundcheckError) as error:
         raise Rejected(str(error) or "a comparison could not be decided") from None
     except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError, RecursionError):

@@ -7,6 +7,7 @@ from boundcheck.claims.problem import elaborate
 from boundcheck.exact.outcomes import Undecided
 from boundcheck.kernel.findings import Finding
 from boundcheck.kernel.points import enumerate_points
+from boundcheck.provers.class_search import class_findings
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 
@@ -15,7 +16,9 @@ def findings(claim: Claim, budget: Budget, lemmas: Mapping[str, Claim] | None = 
     """Ever better findings about a claim; the last one stands. There is always at least one."""
     problem = elaborate(claim)
     yield Finding(verdict="unknown", method="none")
-    if not problem.reals and not problem.classes:
+    if problem.classes:
+        yield from class_findings(problem, budget)
+    elif not problem.reals:
         try:
             yield from enumerate_points(problem, budget)
         except (OutOfTime, Undecided):
