@@ -20,15 +20,17 @@ Grid = Mapping[str, range]
 """A range for each integer variable."""
 
 _FARTHEST = [2**2**level for level in range(10)]
-_SMALL_GRID = 8
+_SMALL_GRID = 16
+_LARGE_GRID = 10**5
+_EXTRA_ROUNDS = 6
 
 
 def in_domain(problem: Problem, evaluator: Evaluator, point: Point) -> bool:
     """Whether every assumption is defined and true. The integers' values are taken to be integers."""
-    undecided = None
+    undecided, values = None, {**problem.objects, **point}
     for assumption in problem.assumptions:
         try:
-            if not evaluator.holds(assumption, {**problem.objects, **point}):
+            if not evaluator.holds(assumption, values):
                 return False
         except Undefined:
             return False
@@ -50,14 +52,22 @@ def status(problem: Problem, evaluator: Evaluator, point: Point) -> Status:
 
 
 def _inhabitable(problem: Problem, box: Box, budget: Budget) -> bool:
-    budget.spend(10 + 8 * sum(map(size_of, problem.assumptions)))
-    return all(may_be(True, assumption, box) for assumption in problem.assumptions)
+    return all(_outlook(problem, True, box, budget))
+
+
+def _prunable(problem: Problem, box: Box, budget: Budget) -> bool:
+    return any(_outlook(problem, False, box, budget))
+
+
+def _outlook(problem: Problem, truth: bool, box: Box, budget: Budget) -> Iterator[bool]:
+    budget.spend(10 + 4 * sum(map(size_of, problem.assumptions)))
+    return (may_be(truth, assumption, box) for assumption in problem.assumptions)
 
 
 def bounds(problem: Problem, budget: Budget, within: Box | None = None) -> dict[str, Interval] | None:
     """A box with integer ends that holds the whole domain, or its part `within`. None when that is empty."""
     box = {name: Interval() for name in problem.variables} | dict(within or {})
-    for _ in range(len(box) + 2):
+    for _ in range(len(box) + _EXTRA_ROUNDS):
         if any(side.empty for side in box.values()) or not _inhabitable(problem, box, budget):
             return None
         before = dict(box)
@@ -144,7 +154,9 @@ def new_points(
         sides = {name: Interval(fmpq(span[0]), fmpq(span[-1])) for name, span in part.items()}
         if not _inhabitable(problem, {**box, **sides}, budget):
             continue
-        if math.prod(span.stop - span.start for span in part.values()) <= _SMALL_GRID:
+        size = math.prod(span.stop - span.start for span in part.values())
+        if size <= _SMALL_GRID or (size <= _LARGE_GRID and not _prunable(problem, {**box, **sides}, budget)):
+            budget.spend(2 * size)
             found += product(*part.values())
             continue
         name = max(part, key=lambda name: part[name].stop - part[name].start)

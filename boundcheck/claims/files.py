@@ -52,6 +52,8 @@ def read_claims(path: FilePath) -> ClaimFile:
         raise BoundcheckError(f"{path} is not valid TOML: {error}.{curly}") from None
     except BoundcheckError as error:
         raise BoundcheckError(f"{path}: {error}") from None
+    except ArithmeticError:
+        raise BoundcheckError(f"{path}: A number's exponent is too large.") from None
     except ValueError:  # Python refuses to read an integer this long
         raise BoundcheckError(f"{path}: Put a number of more than 4,300 digits in quotes.") from None
 

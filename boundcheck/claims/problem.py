@@ -1,5 +1,6 @@
 """A claim as mathematics: parsed, with its definitions written out. This is all that provers see."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +13,12 @@ from boundcheck.claims.functions import FORMULAS, FUNCTIONS, read_object
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.formulas.evaluation import FULL, Evaluator, Rung
 from boundcheck.formulas.formula import callable_names, inline
-from boundcheck.formulas.parsing import Reader, normal_name, parse
+from boundcheck.formulas.names import normal_name
+from boundcheck.formulas.parsing import Reader, parse
 from boundcheck.formulas.signatures import Kind, kind_of
 from boundcheck.formulas.tree import (
     CONSTANTS,
+    MAX_NODES,
     Expr,
     Num,
     Op,
@@ -24,6 +27,7 @@ from boundcheck.formulas.tree import (
     drawn,
     is_condition,
     op,
+    size_of,
     variables,
     walk,
 )
@@ -31,6 +35,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 
 MAX_VARIABLES = 50
+MAX_PARTS = 2 * MAX_NODES
 
 _CALLABLE = {*FUNCTIONS, *callable_names(FORMULAS)}
 
@@ -111,7 +116,7 @@ def elaborate(claim: Claim) -> Problem:
         with _in(f"given.{name}"):
             kinds[_name(name)], objects[_name(name)] = read_object(table)
     randoms = [name for draw in draws for name in drawn(draw)[1]]
-    defined = [*lets, *randoms, *(each.name for each in classes), *objects]
+    defined = [*map(_name, (*claim.let, *claim.given, *(each.name for each in classes))), *randoms]
     reader.finish([*integers, *defined])
     _refuse_double_definitions(defined, set(integers) & set(lets))
 
@@ -141,7 +146,7 @@ def elaborate(claim: Claim) -> Problem:
 
 def _name(text: str) -> str:
     name = normal_name(text.strip())
-    if name in (*CONSTANTS, "π"):
+    if name in CONSTANTS:
         raise BoundcheckError(f"'{name}' is a constant. Give the variable another name.")
     if not name.isidentifier() or name in ("and", "or", "not"):
         raise BoundcheckError(f"'{text}' is not a name.")
@@ -155,8 +160,8 @@ def _numeric(expr: Expr) -> Expr:
 
 
 def _refuse_double_definitions(defined: list[str], integer_lets: set[str]) -> None:
-    for name in defined:
-        if defined.count(name) > 1:
+    for name, times in Counter(defined).items():
+        if times > 1:
             raise BoundcheckError(f"'{name}' is defined twice.")
     if integer_lets:
         raise BoundcheckError(
@@ -199,10 +204,11 @@ class _Writer:
     def __init__(self, lets: Mapping[str, Expr], draws: list[Expr]) -> None:
         self.lets: dict[str, Expr] = {}
         self._captured: set[str] = set()
+        self._size = 0
         needs = {name: variables(expr) & set(lets) for name, expr in lets.items()}
         try:
             for name in TopologicalSorter(needs).static_order():
-                self.lets[name] = self._with_lets(lets[name], frozenset())
+                self.lets[name] = self._counted(self._with_lets(lets[name], frozenset()))
         except CycleError as error:
             raise BoundcheckError(
                 f"let: These define each other in a circle: {' → '.join(error.args[1])}."
@@ -215,14 +221,22 @@ class _Writer:
         self.lets = {name: self._with_laws(inline(expr, FORMULAS)) for name, expr in self.lets.items()}
 
     def written_out(self, expr: Expr) -> Expr:
-        return self._with_laws(inline(self._with_lets(expr, frozenset()), FORMULAS))
+        return self._with_laws(inline(self._counted(self._with_lets(expr, frozenset())), FORMULAS))
+
+    def _counted(self, expr: Expr) -> Expr:
+        self._size += size_of(expr)
+        if self._size > MAX_PARTS:
+            raise LimitError(
+                f"A claim may have {MAX_PARTS:,} parts in all, once its definitions are written out."
+            )
+        return expr
 
     def refuse_misplaced(self, free: frozenset[str]) -> None:
         if outside := free & {name for draw in self._draws for name in drawn(draw)[1]}:
             raise BoundcheckError(f"'{min(outside)}' is random, so it belongs inside E[…] or P[…].")
         if twice := free & self._captured:
             raise BoundcheckError(
-                f"'{min(twice)}' has two readings in a definition: the index of a sum, or the variable. "
+                f"'{min(twice)}' has two readings in a definition or a law: the index of a sum, or the variable. "
                 "Rename the index."
             )
 
@@ -243,10 +257,12 @@ class _Writer:
             raise BoundcheckError("A random variable has the name of a definition.")
         return op(expr.name, *(self._with_lets(arg, indices) for arg in expr.args))
 
-    def _with_laws(self, expr: Expr) -> Expr:
+    def _with_laws(self, expr: Expr, indices: frozenset[str] = frozenset()) -> Expr:
+        """Like a definition, a law may use the index of the sum in which it stands."""
         if not isinstance(expr, Op):
             return expr
-        args = [self._with_laws(arg) for arg in expr.args]
+        inside = indices | variables(expr.args[1]) if expr.name == "sum" else indices
+        args = [self._with_laws(arg, indices if place else inside) for place, arg in enumerate(expr.args)]
         if _is_expectation(expr) and len(args) == 1:
             needed = set(variables(args[0]))
             for draw in reversed(self._draws):
@@ -254,6 +270,7 @@ class _Writer:
                 if needed.intersection(names):
                     args.insert(1, inline(draw, FORMULAS))
                     needed |= law.free
+                    self._captured |= law.free & indices
             if len(args) == 1 and not self._draws:
                 raise BoundcheckError(
                     f"{expr.name}[…] needs a random variable, such as 'X ~ Binomial(n, p)'."

@@ -1,7 +1,5 @@
 """A real number known to lie between two rationals, and the bridge from Arb's balls."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -13,15 +11,18 @@ from boundcheck.runtime.errors import LimitError
 _MAX_BINARY_EXPONENT = 2**24
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Arb's working precision inside the block. It is global, so balls are never shared by threads."""
-    before = ctx.prec
-    ctx.prec = bits
-    try:
-        yield
-    finally:
-        ctx.prec = before
+class precision:
+    """Arb's working precision inside a `with` block. It is global, so balls are never shared by threads."""
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        self._before = ctx.prec
+        ctx.prec = self._bits
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self._before
 
 
 def dyadic(point: arb) -> fmpq:

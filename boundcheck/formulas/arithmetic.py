@@ -7,17 +7,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from flint import arb, fmpq, fmpz
+from flint import arb, ctx, fmpq, fmpz
 
 from boundcheck.exact.enclosure import dyadic, precision
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.formulas import elementary
+from boundcheck.formulas.algebraic import algebraic_coefficients, separation_bits
 from boundcheck.formulas.terms import Atom, Term
 
 Value = Any
 """An `fmpq`, or the arithmetic's own irrational: `arb` or `Term`. All have + - * /."""
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
+_BITS_FOR_ANY_TIE = 2**16
 
 
 class Arithmetic(ABC):
@@ -50,7 +52,7 @@ class Arithmetic(ABC):
         """Of a positive base, or to an integer exponent."""
 
     def sign(self, value: Value) -> int:
-        return (value > 0) - (value < 0) if isinstance(value, fmpq) else self._sign(value)
+        return (1 if value > _ZERO else -1 if value else 0) if type(value) is fmpq else self._sign(value)
 
     def floor(self, value: Value) -> fmpz:
         if isinstance(value, fmpq):
@@ -62,6 +64,8 @@ class Arithmetic(ABC):
         return nearest - int(self.sign(value - fmpq(nearest)) < 0)
 
     def integer(self, value: Value, role: str) -> fmpz:
+        if type(value) is fmpq and value.q == 1:
+            return value.p
         whole = self.floor(value)
         if self.sign(value - fmpq(whole)):
             raise Undefined(f"{role} is not an integer")
@@ -96,13 +100,15 @@ class Arithmetic(ABC):
         return _ONE if isinstance(base, fmpq) and base == 1 else self._power(base, exponent)
 
     def _rational_power(self, base: fmpq, exponent: fmpq) -> fmpq | None:
-        if base.q == 1 and abs(base.p) <= 1 and exponent.q == 1:
-            return base ** int(exponent.p % 2 or 2) if exponent else _ONE
-        if abs(exponent) * base.height_bits() > self.exact_bits or exponent.q > base.height_bits():
+        times, order, bits = int(exponent.p), int(exponent.q), base.height_bits()
+        if order == 1 and bits <= 1:  # the base is -1, 0 or 1
+            return base ** (times % 2 or 2) if times else _ONE
+        if abs(times) * bits > self.exact_bits * order or order > bits:
             return None
-        order = int(exponent.q)
-        root = base if order == 1 else fmpq(base.p.root(order), base.q.root(order))
-        return root ** int(exponent.p) if root**order == base else None
+        if order == 1:
+            return base**times
+        root = fmpq(base.p.root(order), base.q.root(order))
+        return root**times if root**order == base else None
 
     def factorial(self, n: fmpz) -> Value:
         if n * n.bit_length() <= self.exact_bits:
@@ -113,13 +119,15 @@ class Arithmetic(ABC):
         if not 0 <= i <= n:
             return _ZERO
         i = min(i, n - i)
-        if min(n, i * n.bit_length()) <= self.exact_bits:
+        if n <= self.exact_bits:
+            return fmpq(fmpz.bin_uiui(int(n), int(i)))
+        if i * n.bit_length() <= self.exact_bits:
             return fmpq((n - i + 1).rising(int(i)) // fmpz.fac_ui(i))
-        return self.approximate(lambda: arb(n + 1).gamma() / arb(i + 1).gamma() / arb(n - i + 1).gamma())
+        return self.approximate(lambda: _binomial_ball(n, i))
 
     def shortened(self, value: Value) -> Value:
         """The value, as a ball if it is a rational that has grown too long."""
-        if isinstance(value, fmpq) and value.height_bits() > self.exact_bits:
+        if type(value) is fmpq and value.height_bits() > self.exact_bits:
             return self.approximate(lambda: arb(value))
         return value
 
@@ -177,13 +185,21 @@ class Symbols(Arithmetic):
         return elementary.PI
 
     def _sign(self, value: Term) -> int:
+        if value.rational is not None:
+            return self.sign(value.rational)
         for bits in self._ladder:
+            if bits > _BITS_FOR_ANY_TIE + 64 * len(value.key):  # only long numbers come so close
+                break
             with precision(bits):
-                try:
-                    return Balls(0).sign(self.ball(value))
-                except Undecided:
-                    continue
+                ball = self.ball(value)
+                if ball.is_zero() or not ball.contains(0):
+                    return Balls(0).sign(ball)
+                if bits > self._ladder[0] and all(map(self._vanishes, algebraic_coefficients(value))):
+                    return 0
         raise Undecided
+
+    def _vanishes(self, algebraic: Term) -> bool:
+        return bool(abs(self.ball(algebraic)) < arb(2) ** -separation_bits(algebraic))
 
     def ball(self, value: Value) -> arb:
         return term_ball(Term.of(value), {})
@@ -205,6 +221,11 @@ class Symbols(Arithmetic):
         if isinstance(exponent, fmpq):
             return _simplest(elementary.power(Term.of(base), exponent, self._signs))
         return self._exp(exponent * self._log(base))
+
+
+def _binomial_ball(n: fmpz, i: fmpz) -> arb:
+    with precision(ctx.prec + min(2 * n.bit_length(), 4096)):  # its logarithm is a difference of n log n's
+        return (arb(n + 1).lgamma() - arb(i + 1).lgamma() - arb(n - i + 1).lgamma()).exp()
 
 
 def _simplest(term: Term) -> Value:

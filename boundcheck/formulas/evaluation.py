@@ -26,23 +26,27 @@ Point = Mapping[str, Any]
 
 Answer = TypeVar("Answer")
 
+_TREES = (Num, Var, Op)
+_UNSETTLED_TIE = 10_000
+"""The work of enclosing a normal form ever more tightly, in vain."""
+
 
 @dataclass(frozen=True)
 class Rung:
     bits: int
     arithmetic: Arithmetic
-    slowness: int
+    slowness: float
     """The work of one operation, for budgets."""
 
 
-QUICK = (Rung(96, Balls(2**12), 2), Rung(512, Balls(2**14), 4))
+QUICK = (Rung(96, Balls(2**12), 1), Rung(512, Balls(2**14), 1.5))
 """For searches, which can afford to pass over a close call."""
 
 FULL = (
     *QUICK,
-    Rung(512, Symbols(2**22, ladder=(128, 2**10, 2**13, 2**16, 2**19)), 60),
-    Rung(2**12, Balls(2**20), 40),
-    Rung(2**14, Balls(2**22), 300),
+    Rung(512, Symbols(2**22, ladder=(128, 2**10, 2**13, 2**16, 2**19)), 30),
+    Rung(2**12, Balls(2**20), 15),
+    Rung(2**14, Balls(2**22), 100),
 )
 
 
@@ -115,15 +119,19 @@ class Evaluator:
     ) -> Answer:
         failure = Undecided()
         for rung in ladder or self._ladder:
-            self.budget.spend(6 + size_of(expr) * rung.slowness)
+            self.budget.spend(5 + size_of(expr) * rung.slowness)
             run = Interpreter(rung.arithmetic, self._functions, self._computed, self.budget, rung.slowness)
             try:
                 with precision(rung.bits):
                     for name, value in point.items():
-                        run.values[name] = run.value(value) if isinstance(value, Num | Var | Op) else value
+                        run.values[name] = run.value(value) if isinstance(value, _TREES) else value
                     return read(run.value(expr), rung.arithmetic)
-            except Undecided as undecided:
-                if isinstance(undecided, TooLarge) and isinstance(rung.arithmetic, Balls):
+            except RecursionError:
+                raise TooLarge("an expression that is nested too deeply") from None
+            except TooLarge:
+                if isinstance(rung.arithmetic, Balls):
                     raise
-                failure = failure if isinstance(undecided, TooLarge) else undecided
+            except Undecided as undecided:
+                failure = undecided
+                self.budget.spend(_UNSETTLED_TIE * isinstance(rung.arithmetic, Symbols))
         raise failure

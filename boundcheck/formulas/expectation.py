@@ -3,10 +3,11 @@
 A multinomial is drawn count by count: each is binomial, given those before it.
 """
 
+import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
@@ -14,7 +15,7 @@ from flint import fmpq, fmpz
 from boundcheck.exact.binomial import binomial_between, binomial_between_ball
 from boundcheck.exact.outcomes import TooLarge, Undefined
 from boundcheck.formulas.arithmetic import Balls, Value
-from boundcheck.formulas.piecewise import Cut, NotPolynomial, Piece
+from boundcheck.formulas.piecewise import NotPolynomial, Piece, degree, differences
 from boundcheck.formulas.tree import Expr, drawn, size_of, variables
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_OUTCOMES = 10**7
 _FEW_OUTCOMES = 6
+_LOW_DEGREE = 4
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
@@ -39,23 +41,10 @@ class _Count:
 
 
 def expectation(run: "Interpreter", body: Expr, *draws: Expr) -> Value:
-    if any(isinstance(value, Piece) for value in run.values.values()):
-        return _nested(run, body, draws)
-    with run.binding():
-        return run.long(_over_draws(run, body, draws))
-
-
-def _nested(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Value:
-    """An expectation inside another, as in E[(X - E[X])^2]. Only one variable at a time is a piece."""
     rebound = {name for draw in draws for name in drawn(draw)[1]}
-    needed = (variables(body) - rebound).union(*(variables(drawn(draw)[0]) for draw in draws))
-    pieces = {name for name, value in run.values.items() if isinstance(value, Piece)}
-    if pieces & needed:
-        raise NotPolynomial
-    with run.binding():
-        for name in pieces:
-            del run.values[name]
-        return expectation(run, body, *draws)
+    if run.reads_piece((variables(body) - rebound).union(*(variables(drawn(draw)[0]) for draw in draws))):
+        raise NotPolynomial  # only one variable at a time is a piece
+    return _over_draws(run, body, draws)
 
 
 def _over_draws(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Value:
@@ -73,24 +62,55 @@ def _over_draws(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Valu
     trials, chances = _whole(run, parameters[0], f"n in {law.name}"), parameters[1:]
     if any(run.sign(chance) < 0 for chance in chances) or run.sign(1 - sum(chances, _ZERO)) < 0:
         raise Undefined(f"the probabilities of {law.name} are negative or add up to more than 1")
-    # A count that nothing reads joins the implicit remainder.
-    read = variables(body).union(*map(variables, draws[1:]))
-    counts = [(name, chance) for name, chance in zip(names, chances, strict=True) if name in read]
+    counts, smooth, order = _plan(body, draws)
+    chance_of = dict(zip(names, chances, strict=True))
 
-    def from_count(place: int, trials: int, mass: Value) -> Value:
-        if place == len(counts):
-            return rest()
-        name, chance = counts[place]
+    def from_count(place: int, trials: Value, mass: Value) -> Value:
+        """The mean over this count and the later ones, which share these trials and this mass."""
+        name = counts[place]
+        chance = chance_of[name] / mass if place == 0 or run.sign(mass) else _ZERO
 
         def after() -> Value:
             if place + 1 == len(counts):
                 return rest()
-            return from_count(place + 1, trials - int(run.values[name].p), mass - chance)
+            return from_count(place + 1, trials - run.values[name], mass - chance_of[name])
 
-        count = _binomial(run, trials, chance / mass if trials else _ZERO)
-        return _mean(run, name, count, after, size, last and place + 1 == len(counts))
+        if place >= smooth:
+            return _polynomial_mean(run, name, trials, chance, after, order)
+        count = _binomial(run, int(trials.p), chance)
+        inner_size = size * (order + 1) ** (len(counts) - smooth)
+        return _mean(run, name, count, after, inner_size, last and place + 1 == smooth)
 
-    return from_count(0, trials, _ONE)
+    return from_count(0, fmpq(trials), _ONE) if counts else rest()
+
+
+@lru_cache(maxsize=256)
+def _plan(body: Expr, draws: tuple[Expr, ...]) -> tuple[list[str], int, int]:
+    """The counts of the first draw in order, the place from which the body is a polynomial in them, and
+    its degree. A count that nothing reads joins the implicit remainder."""
+    read = variables(body).union(*map(variables, draws[1:]))
+    counts = [name for name in drawn(draws[0])[1] if name in read]
+    smooth: list[str] = []
+    order = 0
+    for name in reversed(counts) if len(draws) == 1 else ():
+        together = degree(body, frozenset({name, *smooth}))
+        if together is not None and together <= _LOW_DEGREE and (together + 1) ** len(smooth) < 100:
+            smooth, order = [name, *smooth], together
+    rough = [name for name in counts if name not in smooth]
+    return rough + smooth, len(rough), order
+
+
+def _polynomial_mean(
+    run: "Interpreter", name: str, trials: Value, p: Value, body: Callable[[], Value], order: int
+) -> Value:
+    """E[binomial(X, j)] = binomial(trials, j) p^j. This is a polynomial in `trials`, which may be a piece."""
+    run.afford(8 * (order + 1))
+    mean, scale = _ZERO, _ONE
+    values = [run.given(name, fmpq(outcome), body) for outcome in range(order + 1)]
+    for j, difference in enumerate(differences(values)):
+        mean = mean + difference * scale
+        scale = scale * (trials - j) * (p / (j + 1))
+    return mean
 
 
 def _whole(run: "Interpreter", value: Value, role: str) -> int:
@@ -131,36 +151,19 @@ def _mean(
     """`last` says that no further variable is drawn inside the body."""
     summable = isinstance(count.chance, fmpq) or isinstance(run.arithmetic, Balls)
     if last and count.chance is not None and summable and count.high > _FEW_OUTCOMES:
-        try:
-            pieces = list(_pieces(run, name, count, body, size))
-            return sum((_moments(run, piece, count.high, count.chance) for piece in pieces), _ZERO)
-        except NotPolynomial:
-            pass
+        with contextlib.suppress(NotPolynomial):
+            pieces = run.pieces(name, count.low, count.high, body, size)
+            return run.tidy(sum((_moments(run, piece, count.high, count.chance) for piece in pieces), _ZERO))
     if count.high - count.low >= MAX_OUTCOMES:
         raise TooLarge(f"an expectation over more than {MAX_OUTCOMES:,} outcomes")
-    run.afford((count.high - count.low + 1) * (size * last + 6))
+    run.afford((count.high - count.low + 1) * (size * last + 6) + 20)
     mean, mass = _ZERO, count.first_mass()
     for outcome in range(count.low, count.high + 1):
-        run.values[name] = fmpq(outcome)
-        mean = run.arithmetic.shortened(mean + mass * body())
-        mass = run.long(run.arithmetic.shortened(mass * count.next_over(outcome)))
+        mean = run.tidy(mean + mass * run.given(name, fmpq(outcome), body))
+        mass = run.tidy(mass * count.next_over(outcome))
+        if outcome % 1024 == 0:
+            run.budget.spend(0)  # looks at the clock
     return mean
-
-
-def _pieces(
-    run: "Interpreter", name: str, count: _Count, body: Callable[[], Value], size: int
-) -> Iterator[Piece]:
-    ranges = [(count.low, count.high)]
-    while ranges:
-        low, high = ranges.pop()
-        run.afford(2 * size + 10)
-        run.values[name] = Piece((_ZERO, _ONE), low, high) if low < high else fmpq(low)
-        try:
-            value = body()
-        except Cut as cut:
-            ranges += [(low, cut.after), (cut.after + 1, high)]
-        else:
-            yield value if isinstance(value, Piece) else Piece((value,), low, high)
 
 
 def _moments(run: "Interpreter", piece: Piece, n: int, p: Value) -> Value:
@@ -168,13 +171,12 @@ def _moments(run: "Interpreter", piece: Piece, n: int, p: Value) -> Value:
 
     E[binomial(X, j); low <= X <= high] = binomial(n, j) p^j P[low - j <= Binomial(n - j, p) <= high - j].
     """
-    differences = [piece.at(outcome) for outcome in range(min(len(piece.coefficients), n + 1))]
+    values = [piece.at(outcome) for outcome in range(min(len(piece.coefficients), n + 1))]
     mean: Value = _ZERO
     scale: Value = _ONE
-    for j in range(len(differences)):
-        if not (isinstance(differences[0], fmpq) and differences[0] == 0):
-            mean = mean + differences[0] * scale * _between(run, n - j, p, piece.low - j, piece.high - j)
-        differences = [after - before for before, after in pairwise(differences)]
+    for j, difference in enumerate(differences(values)):
+        if not (isinstance(difference, fmpq) and difference == 0):
+            mean = mean + difference * scale * _between(run, n - j, p, piece.low - j, piece.high - j)
         scale = scale * p * fmpq(n - j, j + 1)
     return mean
 
@@ -183,8 +185,8 @@ def _between(run: "Interpreter", n: int, p: Value, low: int, high: int) -> Value
     if low <= 0 and high >= n:
         return _ONE
     if isinstance(p, fmpq) and n * p.height_bits() <= run.arithmetic.exact_bits:
-        run.afford(10 + n // 4)
-        return run.long(binomial_between(n, p, low, high))
+        run.afford(15 + 2 * max(0, min(high - low, n - high + low)))
+        return run.tidy(binomial_between(n, p, low, high))
     if n > 10**15:
         raise TooLarge("a binomial tail with more than 10^15 trials")
     # Terms fall off within some standard deviations of the nearer end, and faster out in the tail.

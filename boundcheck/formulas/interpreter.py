@@ -1,7 +1,7 @@
 """What each operator means: one pass over a tree, in one arithmetic."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any
 
@@ -11,7 +11,7 @@ from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.exact.rationals import to_fmpq, to_fraction
 from boundcheck.formulas.arithmetic import Arithmetic, Value
 from boundcheck.formulas.expectation import expectation
-from boundcheck.formulas.piecewise import NotPolynomial, Piece
+from boundcheck.formulas.piecewise import NotPolynomial, Piece, pieces
 from boundcheck.formulas.signatures import Function, Kind
 from boundcheck.formulas.terms import Term
 from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, op, size_of, variables
@@ -19,7 +19,11 @@ from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 MAX_TERMS = 10**7
+_FOREVER = 10**13
+_FEW_TERMS = 24
 _LONG_SUM = 2000
+_ORDINARY_BITS = 1000
+_AT_LEAST = RELATIONS[">="]
 _ZERO, _ONE, _HALF, _TWO = fmpq(0), fmpq(1), fmpq(1, 2), fmpq(2)
 
 
@@ -30,7 +34,7 @@ class Interpreter:
         functions: Mapping[str, Function],
         computed: dict[tuple[Any, ...], Any],
         budget: Budget,
-        slowness: int,
+        slowness: float,
     ) -> None:
         self.arithmetic = arithmetic
         self.budget = budget
@@ -47,46 +51,76 @@ class Interpreter:
             return expr.value
         assert type(expr) is Op
         name, args = expr.name, expr.args
-        if name in _STRICT:
-            return _STRICT[name](self, *[self.value(arg) for arg in args])
-        if name in RELATIONS:
-            return self.sign(self.value(args[0]) - self.value(args[1])) in RELATIONS[name]
         if name in _LAZY:
             return _LAZY[name](self, *args)
-        return self._call(self._functions[name], [self.value(arg) for arg in args])
+        if name in RELATIONS:
+            return self._compare(self.value(args[0]) - self.value(args[1]), RELATIONS[name])
+        if name in _STRICT:
+            return _STRICT[name](self, *map(self.value, args))
+        return self._call(self._functions[name], list(map(self.value, args)))
 
-    def sign(self, value: Value) -> int:
-        return value.sign(self.arithmetic) if isinstance(value, Piece) else self.arithmetic.sign(value)
-
-    def afford(self, operations: float) -> None:
-        """Count work before doing it. What the budget cannot cover is too large, here and now."""
-        if operations * self._slowness > self.budget.left > 0:
-            raise TooLarge("more work than the budget allows")
-        self.budget.spend(operations * self._slowness)
-
-    @contextmanager
-    def binding(self) -> Iterator[None]:
-        """Variables set inside the block are forgotten after it."""
+    def given(self, name: str, value: Value, body: Callable[[], Value]) -> Value:
+        """The body, with a variable bound."""
         outer = self.values
-        self.values = dict(outer)
+        self.values = {**outer, name: value}
         try:
-            yield
+            return body()
         finally:
             self.values = outer
 
-    def long(self, value: Value) -> Value:
-        """Count the work that a long rational brings."""
-        if isinstance(value, fmpq) and value.height_bits() > 1000:
-            self.budget.spend(value.height_bits() ** 1.25 / 400)
-        return value
+    def pieces(self, name: str, low: int, high: int, body: Callable[[], Value], size: int) -> list[Piece]:
+        """The body as polynomials in a variable, or `NotPolynomial`."""
+        halvings = (high - low).bit_length()
+
+        def at(value: Value) -> Value:
+            self.afford(3 * size // 2 + halvings * (1 + halvings // 500))
+            return self.given(name, value, body)
+
+        return list(pieces(low, high, at))
+
+    def reads_piece(self, names: Iterable[str]) -> bool:
+        return any(type(self.values.get(name)) is Piece for name in names)
+
+    def sign(self, value: Value) -> int:
+        return value.sign(self.arithmetic) if type(value) is Piece else self.arithmetic.sign(value)
+
+    def afford(self, operations: float) -> None:
+        """Count work before doing it. What the budget cannot cover is too large, here and now."""
+        if operations > _FOREVER or operations * self._slowness > self.budget.left > 0:
+            raise TooLarge("more work than the budget allows")
+        self.budget.spend(operations * self._slowness)
+
+    def tidy(self, value: Value) -> Value:
+        """Count the work that a long rational brings, and keep it from growing without end."""
+        if type(value) is not fmpq or value.height_bits() <= _ORDINARY_BITS:
+            return value
+        self.budget.spend(value.height_bits() ** 1.25 / 1000)
+        return self.arithmetic.shortened(value)
+
+    def _compare(self, difference: Value, signs: frozenset[int]) -> bool:
+        if type(difference) is Piece:
+            return difference.has_sign(signs, self.arithmetic)
+        return self.arithmetic.sign(difference) in signs
+
+    def _add(self, first: Expr, *others: Expr) -> Value:
+        total = self.value(first)
+        for other in others:
+            total = self.tidy(total + self.value(other))
+        return total
+
+    def _multiply(self, first: Expr, *others: Expr) -> Value:
+        product = self.value(first)
+        for other in others:
+            product = self.tidy(product * self.value(other))
+        return product
 
     def _divide(self, top: Value, bottom: Value) -> Value:
-        return self.arithmetic.divide(top, _constant(bottom))
+        return self.tidy(self.arithmetic.divide(top, _constant(bottom)))
 
     def _power(self, base: Value, exponent: Value) -> Value:
         if isinstance(base, Piece):
             return base**exponent
-        return self.long(self.arithmetic.power(base, _constant(exponent)))
+        return self.tidy(self.arithmetic.power(base, _constant(exponent)))
 
     def _exp(self, value: Value) -> Value:
         return self.arithmetic.exp(_constant(value))
@@ -100,11 +134,11 @@ class Interpreter:
         return self.arithmetic.power(value, _HALF)
 
     def _abs(self, value: Value) -> Value:
-        return abs(value) if isinstance(value, arb) else -value if self.sign(value) < 0 else value
+        return abs(value) if isinstance(value, arb) else value if self._compare(value, _AT_LEAST) else -value
 
     def _larger(self, one: Value, other: Value) -> Value:
         try:
-            return other if self.sign(one - other) < 0 else one
+            return one if self._compare(one - other, _AT_LEAST) else other
         except Undecided:
             if not isinstance(one - other, arb):
                 raise
@@ -117,11 +151,11 @@ class Interpreter:
         n = self.arithmetic.integer(_constant(value), "the argument of factorial")
         if n < 0:
             raise Undefined("the factorial of a negative number")
-        return self.long(self.arithmetic.factorial(n))
+        return self.tidy(self.arithmetic.factorial(n))
 
     def _binomial(self, *values: Value) -> Value:
         n, i = (self.arithmetic.integer(_constant(value), "an argument of binomial") for value in values)
-        return self.long(self.arithmetic.binomial(n, i))
+        return self.tidy(self.arithmetic.binomial(n, i))
 
     def _kl(self, p: Value, q: Value) -> Value:
         divergence: Value = _ZERO
@@ -139,19 +173,26 @@ class Interpreter:
 
     def _sum(self, body: Expr, index: Var, *ends: Expr) -> Value:
         low, high = (self.arithmetic.integer(_constant(self.value(end)), "an end of a sum") for end in ends)
+        size = size_of(body)
+
+        def term() -> Value:
+            return self.value(body)
+
+        if high - low > _FEW_TERMS and not self.reads_piece(variables(body) - {index.name}):
+            with contextlib.suppress(NotPolynomial):
+                parts = self.pieces(index.name, int(low), int(high), term, size)
+                return self.tidy(sum((part.total() for part in parts), _ZERO))
         if high - low > _LONG_SUM and (closed := self._long_sum(body, index, low, high)) is not None:
             return closed
         if high - low >= MAX_TERMS:
             raise TooLarge(f"a sum of more than {MAX_TERMS:,} terms")
-        self.afford(max(0, int(high - low + 1)) * (size_of(body) + 2))
+        self.afford(max(0, int(high - low + 1)) * (size + 3))
         total: Value = _ZERO
-        with self.binding():
-            for i in range(int(low), int(high) + 1):
-                self.values[index.name] = fmpq(i)
-                total = self.arithmetic.shortened(total + self.value(body))
-                if i % 1024 == 0:
-                    self.budget.spend(0)  # looks at the clock
-        return self.long(total)
+        for i in range(int(low), int(high) + 1):
+            total = self.tidy(total + self.given(index.name, fmpq(i), term))
+            if i % 1024 == 0:
+                self.budget.spend(0)  # looks at the clock
+        return total
 
     def _long_sum(self, body: Expr, index: Var, low: fmpz, high: fmpz) -> Value | None:
         """Sums of c/i^s, through the digamma and Hurwitz zeta functions."""
@@ -214,8 +255,6 @@ def _constant(value: Value) -> Value:
 
 
 _STRICT: dict[str, Callable[..., Any]] = {
-    "+": lambda _, first, *rest: sum(rest, first),
-    "*": lambda _, *factors: reduce(lambda left, right: left * right, factors),
     "neg": lambda _, value: -value,
     "/": Interpreter._divide,
     "^": Interpreter._power,
@@ -242,9 +281,12 @@ _STRICT: dict[str, Callable[..., Any]] = {
 """Operators whose arguments are all evaluated first."""
 
 _LAZY: dict[str, Callable[..., Any]] = {
-    "and": lambda run, *conditions: all(run.value(condition) for condition in conditions),
-    "or": lambda run, *conditions: any(run.value(condition) for condition in conditions),
+    "+": Interpreter._add,
+    "*": Interpreter._multiply,
+    "and": lambda run, *conditions: all(map(run.value, conditions)),
+    "or": lambda run, *conditions: any(map(run.value, conditions)),
     "sum": Interpreter._sum,
     "E": expectation,
     "P": lambda run, event, *draws: expectation(run, op("ind", event), *draws),
 }
+"""Operators that evaluate their own arguments."""

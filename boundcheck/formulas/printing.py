@@ -1,32 +1,26 @@
 """Tree to text. Parsing the text gives the same tree again."""
 
-from itertools import pairwise
+import unicodedata
 
 from flint import fmpq, fmpz
 
-from boundcheck.formulas.tree import CONSTANTS, RELATIONS, Expr, Num, Op, Var, drawn
+from boundcheck.formulas.tree import CONSTANTS, RELATIONS, Expr, Num, Op, Var, chain, drawn
 
-GREEK = frozenset(
-    {
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "eps",
-        "epsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-    }
-    | {"xi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega", "Delta", "Gamma", "Lambda", "Phi", "Sigma"}
-)
+_SPELLED = {
+    letter: name.title() if letter.isupper() else name
+    for letter in "αβγδεζηθκλμνξρστφχψωΓΔΘΛΣΦΨΩ"
+    for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
+}
+GREEK = {word: letter for letter, word in _SPELLED.items()} | {"eps": "ε"}
+"""The letter for each spelled-out name."""
 
 # How tightly each form holds together; a part is bracketed when its place asks for more.
 _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(9)
+
+
+def spelled_out(letter: str) -> str:
+    """`delta` for δ. Any other text is returned as it is."""
+    return _SPELLED.get(letter, letter)
 
 
 def to_text(expr: Expr) -> str:
@@ -66,8 +60,11 @@ def _written(expr: Expr) -> tuple[str, int]:
             return name, _ATOM
         case Op("or", args):
             return " or ".join(_at(_AND, arg) for arg in args), _OR
+        case Op("and", args) if links := chain(args):
+            tail = (f" {link.name} {to_text(link.args[1])}" for link in links)
+            return to_text(links[0].args[0]) + "".join(tail), _AND
         case Op("and", args):
-            return _chain(args) or " and ".join(_at(_NOT, arg) for arg in args), _AND
+            return " and ".join(_at(_NOT, arg) for arg in args), _AND
         case Op("not", [inner]):
             return f"not {_at(_NOT, inner)}", _NOT
         case Op(name, [left, right]) if name in RELATIONS:
@@ -101,15 +98,3 @@ def _summand(expr: Expr) -> str:
         case Num(value) if value < 0:
             return f" - {number_text(-value)}"
     return f" + {_at(_PRODUCT, expr)}"
-
-
-def _chain(links: tuple[Expr, ...]) -> str | None:
-    """`a < b <= c`, when the conditions are comparisons that follow on from each other."""
-    relations = [link for link in links if isinstance(link, Op) and link.name in RELATIONS]
-    if len(relations) < len(links) or any(
-        left.args[1] != right.args[0] for left, right in pairwise(relations)
-    ):
-        return None
-    return to_text(relations[0].args[0]) + "".join(
-        f" {link.name} {to_text(link.args[1])}" for link in relations
-    )

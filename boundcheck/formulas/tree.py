@@ -9,7 +9,7 @@ Three operators bind variables:
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 from flint import fmpq
@@ -148,6 +148,13 @@ def conjuncts(expr: Expr) -> tuple[Expr, ...]:
     if isinstance(expr, Op) and expr.name == "and":
         return tuple(part for arg in expr.args for part in conjuncts(arg))
     return (expr,)
+
+
+def chain(conditions: tuple[Expr, ...]) -> list[Op]:
+    """The conditions, if they are comparisons that follow on from each other as in `a < b <= c`; else none."""
+    links = [link for link in conditions if isinstance(link, Op) and link.name in RELATIONS]
+    joined = all(left.args[1] == right.args[0] for left, right in pairwise(links))
+    return links if joined and len(links) == len(conditions) else []
 
 
 def fresh_name(stem: str, taken: frozenset[str] | set[str]) -> str:

@@ -127,6 +127,8 @@ def enumerate_points(problem: Problem, budget: Budget, within: Box | None = None
     if problem.reals or problem.classes:
         raise Rejected("only integers can be enumerated")
     whole = domain.bounds(problem, budget)
+    if whole is not None and within is not None and set(within) != problem.integers:
+        raise Rejected("the grid does not give exactly the claim's integers")
     box = whole and domain.bounds(
         problem, budget, domain.limits(problem, whole) if within is None else within
     )
@@ -181,7 +183,7 @@ def grid_scope(problem: Problem, whole: Box, grid: domain.Grid, budget: Budget) 
     It is empty when the grid covers everything.
     """
     cuts = {name: Interval(fmpq(span[0]), fmpq(span[-1])) for name, span in grid.items()}
-    for name in sorted(list(cuts)[::-1], key=lambda name: name in problem.upto):
+    for name in sorted(cuts, key=lambda name: (name in problem.upto, -problem.variables.index(name))):
         if cuts[name] == whole[name]:
             del cuts[name]
             continue

@@ -1,6 +1,7 @@
 """Reading and writing users' files."""
 
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -13,9 +14,11 @@ def read_text(path: FilePath, *, max_bytes: int) -> str:
     """The text of a UTF-8 file, without a byte-order mark and with plain line ends."""
     file = Path(path)
     try:
-        if file.stat().st_size > max_bytes:
-            raise LimitError(f"{file} is larger than the limit of {max_bytes / 2**20:g} MiB.")
-        return file.read_text(encoding="utf-8-sig")
+        with file.open(encoding="utf-8-sig") as stream:
+            # A pipe or a device does not tell its size.
+            if file.stat().st_size > max_bytes or len(text := stream.read(max_bytes + 1)) > max_bytes:
+                raise LimitError(f"{file} is larger than the limit of {max_bytes / 2**20:g} MiB.")
+        return text
     except OSError as error:
         raise BoundcheckError(f"Cannot read {file}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -27,8 +30,15 @@ def require_writable(path: FilePath) -> None:
     file = Path(path)
     if file.is_dir():
         raise BoundcheckError(f"Cannot write {file}: it is a folder.")
-    if not os.access(file.parent, os.W_OK):
+    if file.exists() and not os.access(file, os.W_OK):
+        raise BoundcheckError(f"Cannot write {file}: it is read-only.")
+    if not _is_stream(file) and not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
         raise BoundcheckError(f"Cannot write {file}: its folder is missing or read-only.")
+
+
+def _is_stream(file: Path) -> bool:
+    """A device or a pipe, which must be written to and not replaced."""
+    return file.exists() and not file.is_file()
 
 
 def write_whole(path: FilePath, content: str | bytes) -> None:
@@ -37,12 +47,14 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
     draft = file.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        if _is_stream(Path(path)):
+            Path(path).write_bytes(data)
+            return
         try:
-            if file.exists() and not file.is_file():  # a device or a pipe must not be replaced
-                file.write_bytes(data)
-            else:
-                draft.write_bytes(data)
-                draft.replace(file)
+            draft.write_bytes(data)
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -55,7 +55,7 @@ class Worker:
         Past `seconds` the process is killed and `OutOfTime` is raised. It is also killed when the
         caller stops listening, as at Ctrl-C.
         """
-        deadline = Deadline(seconds)
+        deadline = Deadline(None if seconds is None else max(seconds, 1e-9))
         kind = "item"
         value: Any = None
         try:
