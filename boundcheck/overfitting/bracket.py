@@ -120,6 +120,8 @@ def _attacks(k: int, n: int, m: int, separated: bool) -> Iterator[Bound]:
     yield Bound("guess", "Guessing", "lower", Enclosure.of(Fraction(1, m)), latex=r"h \ge \frac{1}{m}")
     if k > 1:
         yield row("one_query", "Algorithm 1", lambda: small(1))
+    if k == 1:  # no attack with one query does better
+        yield replace(row("one_query_optimum", "One-query optimum", lambda: small(1)), side="upper")
     yield row(
         "a_small",
         "Algorithm 2" if k > 1 else "Algorithm 1",

@@ -7,11 +7,13 @@ the mean of the top (n + 1)^-k quantile of X, which is the least value of t + (n
 import math
 from bisect import bisect_left
 from fractions import Fraction
+from functools import cache, reduce
 
 from flint import arb, fmpq, fmpz
 
 from boundcheck.exact.binomial import binomial_between_ball, binomial_mass_ball, weight_between
 from boundcheck.exact.rationals import to_fraction
+from boundcheck.overfitting.bisection import first_true
 
 
 def tail_bound(k: int, n: int, m: int) -> Fraction:
@@ -51,15 +53,11 @@ def tail_bound_ball(k: int, n: int, m: int) -> arb:
         return (cut + cells * (edge + (n * p - cut) * binomial_between_ball(n, p, cut + 1, n))) / n
 
     # The value falls as t grows while the tail above t is heavier than one cell, and rises afterwards.
-    first = last = _likely_cut(k, n, m)
-    while first > 0 and not cells * binomial_between_ball(n, p, first, n) > 1:
-        first -= 1
-    while not cells * binomial_between_ball(n, p, last + 1, n) < 1:
-        last += 1
-    least = value(first)
-    for cut in range(first + 1, last + 1):
-        least = least.min(value(cut))
-    return least
+    tail_in_cells = cache(lambda right: cells * binomial_between_ball(n, p, right, n))
+    guess = _likely_cut(k, n, m)
+    first = guess + 1 - first_true(lambda down: guess < down or tail_in_cells(guess + 1 - down) > 1)
+    last = first - 1 + first_true(lambda up: tail_in_cells(first + up) < 1)
+    return reduce(arb.min, map(value, range(first, last + 1)))
 
 
 def _likely_cut(k: int, n: int, m: int) -> int:

@@ -6,7 +6,6 @@ the exact chance of that. k adaptive queries with A possible answers each can le
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, floor
@@ -18,6 +17,7 @@ from boundcheck.exact.binomial import binomial_between, binomial_between_ball, b
 from boundcheck.exact.enclosure import Enclosure, dyadic, precision
 from boundcheck.exact.rationals import to_fmpq
 from boundcheck.overfitting.arguments import MAX_SIZE, read_delta, read_share
+from boundcheck.overfitting.bisection import first_true
 from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
 
 MAX_POINTS = 10**12
@@ -134,7 +134,7 @@ def _counts(benchmark: _Benchmark) -> Budget:
         stray = arb(benchmark.exact_stray())
     ratio = to_fmpq(benchmark.delta) / stray
     models = MODELS_CAP + 1 if ratio > MODELS_CAP + 1 else _models(benchmark, ratio)
-    queries = _first(lambda k: not benchmark.bears(k, stray)) - 1
+    queries = first_true(lambda k: not benchmark.bears(k, stray)) - 1
     size = Enclosure.of(stray.log() / arb(10).log())
     return Budget(*given, min(models, MODELS_CAP), queries, models > MODELS_CAP, size)
 
@@ -147,14 +147,6 @@ def _models(benchmark: _Benchmark, ratio: arb) -> int:
     with precision(_BITS + dyadic(ratio.upper()).ceil().bit_length()):
         models = (delta / benchmark.stray()).floor().unique_fmpz()
     return int((delta / benchmark.exact_stray()).floor() if models is None else models)
-
-
-def _first(holds: Callable[[int], bool], start: int = 1) -> int:
-    """An integer from `start` on at which a condition begins to hold: the least, if it then keeps holding."""
-    low = high = start
-    while not holds(high):
-        low, high = high + 1, 2 * high
-    return bisect_left(range(high), True, lo=low, key=holds)
 
 
 def _least_tolerance(benchmark: _Benchmark, k: int) -> _Benchmark:
@@ -183,7 +175,7 @@ def _least_size(benchmark: _Benchmark, k: int) -> _Benchmark:
     def bears(n: int) -> bool:
         return n > MAX_POINTS or replace(benchmark, n=n).bears(k)
 
-    crossing = _first(bears)
+    crossing = first_true(bears)
     if crossing > MAX_POINTS:
         raise LimitError(f"That needs more than {MAX_POINTS:,} test points.")
     here = replace(benchmark, n=max(1, crossing - ceil(4 / benchmark.tolerance)))

@@ -44,7 +44,7 @@ def print_bounds(result: Bounds, *, as_json: bool, latex: bool) -> None:
     out.print(plain(f"{low} ≤ h({result.k}, {result.n}, {result.m}) ≤ {high}", "bold"))
     out.print(f"From below: {result[result.lower].title}. From above: {result[result.upper].title}.")
     least, most = (end - Fraction(1, result.m) for end in (result.bracket.low, result.bracket.high))
-    if 0 < least < most:
+    if 0 < least < most * Fraction(999, 1000):
         factor = decimal_text(most / least, up=True, digits=3)
         out.print(f"The excess over 1/{result.m} is known to within a factor of {factor}.")
     out.print()

@@ -51,13 +51,13 @@ def _solution(result: Budget, k: int) -> str:
 
 
 def _explanation(result: Budget) -> Iterator[str]:
-    setting = f"With {result.n:,} test points and a true accuracy of {_percent(result.accuracy)}"
+    setting = f"With a test set of {result.n:,} and a true accuracy of {_percent(result.accuracy)}"
     tolerance = _percent(result.tolerance)
     if result.fixed_models is None or result.stray_log10 is None:
         yield f"{setting}, no test accuracy can be off by {tolerance} or more, so there is no limit."
         return
-    exponent = floor(result.stray_log10.high)
-    chance = f"{10 ** float(result.stray_log10.high - exponent):.3g}e{exponent}"
+    size = result.stray_log10.high
+    chance = f"{10 ** float(size):.3g}" if size > -4 else f"{10 ** float(size % 1):.3g}e{floor(size)}"
     yield (
         f"{setting}, one model's test accuracy is off by {tolerance} or more with chance about {chance}. "
         f"To keep the chance that any model is so far off within {_percent(result.delta)}, score at most\n"

@@ -68,6 +68,11 @@ def test_the_bracket_holds_the_optimum(k, n, m, abstain, h):
     assert bracket.low <= h <= bracket.high
 
 
+def test_the_bracket_closes_on_the_optimum_for_one_query():
+    for _, n, m, _, h in (row for row in OPTIMA if row[0] == 1):
+        assert bounds(1, n, m).bracket == Enclosure(h, h)
+
+
 def test_the_information_bound_allows_reading_every_label():
     # Coin weighing finds 12 binary labels with 7 abstaining queries, and a third of 36 is then known.
     assert information_bound(7, 12, 2).high == 1
@@ -131,7 +136,7 @@ def test_the_command(cli):
     assert (rows["tail"]["low"], rows["tail"]["high"], rows["a_small"]["low"]) == ("53/64", "53/64", "11/16")
     assert Fraction(rows["kl"]["low"]) < Fraction(rows["kl"]["high"])
     assert not rows["theorem4"]["applies"] and "18*m*log(m)" in rows["theorem4"]["note"]
-    assert cli(*sizes).out.startswith("0.687500 ≤ h(1, 4, 2) ≤ 0.828125")
+    assert cli(*sizes).out.startswith("0.687500 ≤ h(1, 4, 2) ≤ 0.687500")
     assert r"\sqrt" in cli(*sizes, "--latex").out
     assert [cli(*sizes, *flags).code for flags in (("--phi", 2), ("--delta", 0), ("--delta", "x"))] == [
         2,
