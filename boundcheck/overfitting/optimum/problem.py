@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from boundcheck.runtime.errors import require_integer
+from boundcheck.overfitting.arguments import checked_sizes
 
 Labels = tuple[int, ...]
 Query = tuple[int | None, ...]  # None abstains: it is wrong whatever the label
@@ -20,13 +20,7 @@ class Problem:
     @staticmethod
     def checked(k: object, n: object, m: object, abstain: bool, adaptive: bool) -> "Problem":
         """A problem from a user's arguments."""
-        return Problem(
-            require_integer("k", k, at_least=0),
-            require_integer("n", n, at_least=1),
-            require_integer("m", m, at_least=2),
-            bool(abstain),
-            bool(adaptive),
-        )
+        return Problem(*checked_sizes(k, n, m), bool(abstain), bool(adaptive))
 
     @property
     def labelings(self) -> int:
@@ -37,6 +31,9 @@ class Problem:
         """A score is the number of correct predictions, summed over all labelings."""
         return Fraction(score, self.n * self.labelings)
 
+    @property
+    def rules(self) -> str:
+        return " with abstention" * self.abstain + " without adapting" * (not self.adaptive)
+
     def __str__(self) -> str:
-        rules = " with abstention" * self.abstain + " without adapting" * (not self.adaptive)
-        return f"h({self.k}, {self.n}, {self.m}){rules}"
+        return f"h({self.k}, {self.n}, {self.m}){self.rules}"

@@ -16,7 +16,8 @@ FORMAT = "boundcheck-strategy"
 VERSION = 1
 MAX_FILE_BYTES = 2**27
 MAX_QUERIES = 200
-MAX_POINTS = 1_000_000
+MAX_POINTS = 100_000
+MAX_LEAVES = 2_000_000
 
 Runs = tuple[tuple[int | None, int], ...]  # (label, how many points in a row take it)
 
@@ -25,8 +26,10 @@ class Game(Protocol):
     def ask(self, labels: Sequence[int | None], /) -> int: ...
 
 
-def runs_of(labels: Iterable[int | None]) -> Runs:
-    return tuple((label, len(list(run))) for label, run in groupby(labels))
+def merged(runs: Iterable[tuple[int | None, int]]) -> Runs:
+    """The same labels, in as few runs as possible."""
+    groups = groupby((run for run in runs if run[1]), key=lambda run: run[0])
+    return tuple((label, sum(length for _, length in group)) for label, group in groups)
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,8 +154,5 @@ def _read_runs(items: Any) -> Runs:
     for item in items if isinstance(items, list) else []:
         label, length = item if isinstance(item, list) and len(item) == 2 else (item, 1)
         label = None if label is None else require_integer("a label", label, at_least=0)
-        length = require_integer("the length of a run", length, at_least=1)
-        if runs and runs[-1][0] == label:
-            length += runs.pop()[1]
-        runs.append((label, length))
-    return tuple(runs)
+        runs.append((label, require_integer("the length of a run", length, at_least=1)))
+    return merged(runs)

@@ -1,0 +1,1 @@
+"""The method by types: points that were asked the same labels are interchangeable, so only count them."""

@@ -1,0 +1,191 @@
+"""Where work runs: in this process, in local worker processes, or on a Dask cluster.
+
+All three have one interface. Both parallel ones run each call in a `Worker`, so a call can be stopped at
+any moment and cannot take more than its share of memory, on a cluster too.
+"""
+
+import contextlib
+import threading
+import uuid
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent import futures
+from typing import Any, Protocol, TypeVar
+
+from boundcheck.runtime.deadline import Deadline, OutOfTime
+from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.runtime.workers import Worker, WorkerLost
+
+Result = TypeVar("Result")
+Calls = Sequence[Callable[[], Result]]
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.2
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many calls run at once."""
+
+    def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
+        """Each call's index and result, as it finishes. Calls start in order; they and their results must pickle.
+
+        A call whose process dies is tried again before `WorkerLost` is raised. At the deadline `OutOfTime`
+        is raised. When the caller stops listening, for whatever reason, the remaining calls are stopped.
+        """
+
+
+def gather(executor: Executor, calls: Calls[Result]) -> list[Result]:
+    """All the results, in the order of the calls."""
+    results = dict(executor.run(calls))
+    return [results[index] for index in range(len(calls))]
+
+
+class InlineExecutor:
+    """In this process, with no clock."""
+
+    slots = 1
+
+    def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
+        for index, call in enumerate(calls):
+            yield index, call()
+
+
+class _Crew:
+    """Worker processes that threads share. They start when needed, and stay for the next call."""
+
+    def __init__(self, memory_bytes: int | None) -> None:
+        self._memory_bytes = memory_bytes
+        self._lock = threading.Lock()
+        self._idle: list[Worker] = []
+        self._hired: list[Worker] = []
+        self._dismissed = False
+
+    def call(self, call: Callable[[], Any]) -> Any:
+        try:
+            return self._try(call)
+        except WorkerLost:
+            return self._try(call)
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            while self._hired:
+                self._hired.pop().kill()
+
+    def _try(self, call: Callable[[], Any]) -> Any:
+        with self._lock:
+            if self._dismissed:
+                raise futures.CancelledError
+            if not self._idle:
+                self._hired.append(Worker(memory_bytes=self._memory_bytes))
+                self._idle.append(self._hired[-1])
+            worker = self._idle.pop()
+        result = worker.call(call)
+        self._idle.append(worker)
+        return result
+
+
+class LocalExecutor:
+    def __init__(self, jobs: int, deadline: Deadline, memory_bytes: int | None = None) -> None:
+        self.slots = jobs
+        self._deadline, self._memory_bytes = deadline, memory_bytes
+        self._crew = _Crew(memory_bytes)
+
+    def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
+        self._deadline.check()
+        threads, left = futures.ThreadPoolExecutor(self.slots), len(calls)
+        try:
+            started = {threads.submit(self._crew.call, call): index for index, call in enumerate(calls)}
+            seconds = min(self._deadline.remaining(), threading.TIMEOUT_MAX)
+            for future in futures.as_completed(started, seconds):
+                result, left = future.result(), left - 1
+                yield started.pop(future), result
+        except TimeoutError:
+            raise OutOfTime from None
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            if left:
+                self.close()
+
+    def close(self) -> None:
+        self._crew.dismiss()
+        self._crew = _Crew(self._memory_bytes)
+
+
+_crews_on_cluster: dict[str, _Crew] = {}  # in a Dask worker, one for each client
+
+
+def _call_on_cluster(name: str, memory_bytes: int | None, call: Callable[[], Any]) -> Any:
+    """Dask cannot stop a running task, so the task hands its call to a child process that can be stopped."""
+    return _crews_on_cluster.setdefault(name, _Crew(memory_bytes)).call(call)
+
+
+def _dismiss_on_cluster(name: str) -> None:
+    _crews_on_cluster.setdefault(name, _Crew(None)).dismiss()
+
+
+class DaskExecutor:
+    """Every worker of the cluster needs the same version of boundcheck."""
+
+    def __init__(self, address: str, deadline: Deadline, memory_bytes: int | None = None) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise BoundcheckError("A scheduler needs Dask: pip install 'boundcheck[cluster]'.") from None
+        self._deadline, self._memory_bytes, self._name = deadline, memory_bytes, uuid.uuid4().hex
+        try:
+            seconds = max(min(_CONNECT_SECONDS, deadline.remaining()), 1)
+            self._client = distributed.Client(address, timeout=seconds, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise BoundcheckError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+
+    @property
+    def slots(self) -> int:
+        return max(sum(self._client.nthreads().values()), 1)
+
+    def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
+        import distributed
+
+        self._deadline.check()
+        started: dict[Any, int] = {}
+        try:
+            for index, call in enumerate(calls):
+                task = _call_on_cluster, self._name, self._memory_bytes, call
+                started[self._client.submit(*task, pure=False, priority=-index)] = index
+            while started:
+                self._deadline.check()
+                with contextlib.suppress(TimeoutError):
+                    for future in distributed.wait(list(started), _POLL_SECONDS, "FIRST_COMPLETED").done:
+                        result = future.result(_CONNECT_SECONDS)  # lost with its worker, it is computed again
+                        yield started.pop(future), result
+        except (distributed.KilledWorker, futures.CancelledError):
+            raise WorkerLost from None
+        finally:
+            if started:
+                self._stop(list(started))
+
+    def close(self) -> None:
+        self._stop([])
+        self._client.close()
+
+    def _stop(self, unfinished: list[Any]) -> None:
+        name, self._name = self._name, uuid.uuid4().hex
+        if self._client.status == "running":
+            with contextlib.suppress(OSError):  # the scheduler has gone
+                self._client.cancel(unfinished)
+                self._client.run(_dismiss_on_cluster, name, on_error="ignore")
+
+
+@contextlib.contextmanager
+def open_executor(
+    jobs: int, scheduler: str | None, deadline: Deadline, memory_bytes: int | None = None
+) -> Iterator[Executor]:
+    """`jobs` local processes, or the cluster of the scheduler at an address. No process outlives the block."""
+    executor: LocalExecutor | DaskExecutor
+    if scheduler is None:
+        executor = LocalExecutor(jobs, deadline, memory_bytes)
+    else:
+        executor = DaskExecutor(scheduler, deadline, memory_bytes)
+    with contextlib.closing(executor):
+        yield executor
