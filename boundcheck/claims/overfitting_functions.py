@@ -26,9 +26,12 @@ def _optimum(k: int, n: int, m: int, *, abstain: bool) -> Fraction:
 
 
 def _optimum_cost(k: int, n: int, m: int, *, abstain: bool) -> float:
-    if k <= 1 or n <= 1 or k >= n * (m - 1):
-        return _fraction_cost(n, m)
-    return 200 + _power(n, 2 * k - 1 + abstain * (k // 2)) / 2
+    from boundcheck.overfitting.optimum.solving import estimated_seconds
+
+    try:
+        return 100 + 10**6 * estimated_seconds(k, n, m, abstain=abstain)
+    except BoundcheckError:  # computing it fails as quickly
+        return 0
 
 
 def _fraction_cost(terms: int, denominator: int) -> float:

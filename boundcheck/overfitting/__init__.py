@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from boundcheck.overfitting.evaluation import AttackResult, attack
     from boundcheck.overfitting.game import Game
     from boundcheck.overfitting.geometry import Support, phi_integral, phi_min
+    from boundcheck.overfitting.optimum import Optima, Optimum, Strategy, load_strategy, optimal
     from boundcheck.overfitting.reuse import Budget, budget
     from boundcheck.overfitting.theorems import FORMULAS
 else:
@@ -19,6 +20,7 @@ else:
         "evaluation": ("AttackResult", "attack"),
         "game": ("Game",),
         "geometry": ("Support", "phi_integral", "phi_min"),
+        "optimum": ("Optima", "Optimum", "Strategy", "load_strategy", "optimal"),
         "reuse": ("Budget", "budget"),
         "theorems": ("FORMULAS",),
     }
@@ -37,11 +39,16 @@ __all__ = [
     "Bounds",
     "Budget",
     "Game",
+    "Optima",
+    "Optimum",
+    "Strategy",
     "Support",
     "Transcript",
     "attack",
     "bounds",
     "budget",
+    "load_strategy",
+    "optimal",
     "phi_integral",
     "phi_min",
 ]
