@@ -6,6 +6,7 @@ Each name is imported on first use, so that `import boundcheck` and `--help` are
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from boundcheck.runtime.display import renderers as _renderers
 from boundcheck.runtime.errors import BoundcheckError
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from boundcheck.provers.checking import check, check_all
     from boundcheck.provers.results import Result, Results
     from boundcheck.provers.verifying import Verification, verify
+    from boundcheck.report.pages import page
+    from boundcheck.report.pictures import plot
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,6 +35,8 @@ __all__ = [
     "check_all",
     "dims",
     "optimal",
+    "page",
+    "plot",
     "verify",
 ]
 
@@ -43,6 +48,8 @@ _HOMES = {
     "provers.checking": ("check", "check_all"),
     "provers.results": ("Result", "Results"),
     "provers.verifying": ("Verification", "verify"),
+    "report.pages": ("page",),
+    "report.pictures": ("plot",),
 }
 
 if not TYPE_CHECKING:  # a type checker would take every misspelt name for valid
@@ -52,6 +59,15 @@ if not TYPE_CHECKING:  # a type checker would take every misspelt name for valid
             if name in names:
                 return getattr(importlib.import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _to_html(result: object) -> str:
+    from boundcheck.report.notebook import to_html
+
+    return to_html(result)
+
+
+_renderers.append(_to_html)
 
 
 def __dir__() -> list[str]:

@@ -37,7 +37,7 @@ from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 MAX_VARIABLES = 50
 MAX_PARTS = 2 * MAX_NODES
 
-_CALLABLE = {*FUNCTIONS, *callable_names(FORMULAS)}
+CALLABLE = {*FUNCTIONS, *callable_names(FORMULAS)}
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def read_constant(text: str) -> Expr:
 
 def elaborate(claim: Claim) -> Problem:
     """Parse a claim. Every fault in it is a `BoundcheckError` that names the key."""
-    reader = Reader(_CALLABLE)
+    reader = Reader(CALLABLE)
     with _in("show"):
         show = reader.condition(claim.show)
     with _in("assume"):
@@ -194,7 +194,7 @@ def _citation(text: str, writer: "_Writer") -> Citation:
     lemma, bracket, rest = text.strip().partition("(")
     with _in(f"using '{lemma}'"):
         table = definitions("its values", [rest.removesuffix(")")]) if bracket else {}
-        values = {_name(name): _numeric(parse(value, functions=_CALLABLE)) for name, value in table.items()}
+        values = {_name(name): _numeric(parse(value, functions=CALLABLE)) for name, value in table.items()}
         return Citation(lemma.strip(), {name: writer.written_out(expr) for name, expr in values.items()})
 
 

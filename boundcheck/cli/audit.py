@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from boundcheck.cli.options import Json
+from boundcheck.cli.options import Html, Json
+from boundcheck.cli.outputs import require_outputs, write_page
 
 
 def command(
@@ -15,6 +16,7 @@ def command(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="A safety net for each claim; its work is fixed.")
     ] = 600,
+    html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Check every statement of the two papers, as printed and as repaired.
@@ -27,7 +29,9 @@ def command(
     from boundcheck.report.audit import print_audit
     from boundcheck.report.check import claim_progress
 
+    require_outputs(html=html)
     with claim_progress() as progress:
         result = audit(paper, only=only or (), timeout=timeout, progress=progress)
     print_audit(result, as_json=as_json, in_full=bool(only))
+    write_page(html, result)
     raise typer.Exit(result.exit_code)

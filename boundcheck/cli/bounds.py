@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from boundcheck.cli.options import Json
+from boundcheck.cli.options import Against, Json, Plot
+from boundcheck.cli.outputs import require_outputs, write_plot
 
 
 def command(
@@ -14,6 +15,8 @@ def command(
     delta: Annotated[str, typer.Option(metavar="CHANCE", help="Theorem 2's chance of failure.")] = "0.05",
     phi: Annotated[str, typer.Option(metavar="SHARE", help="Φ. At 1 the test points are separated.")] = "1",
     latex: Annotated[bool, typer.Option("--latex", help="Print the formulas and values as LaTeX.")] = False,
+    plot: Plot = None,
+    against: Against = None,
     as_json: Json = False,
 ) -> None:
     """Bracket the best accuracy that k queries reach on random labels, and show every known bound.
@@ -25,4 +28,7 @@ def command(
     from boundcheck.overfitting import bounds
     from boundcheck.report.bounds import print_bounds
 
-    print_bounds(bounds(k, n, m, delta=delta, phi=phi), as_json=as_json, latex=latex)
+    require_outputs(plot=plot, against=against)
+    result = bounds(k, n, m, delta=delta, phi=phi)
+    write_plot(plot, result, against)
+    print_bounds(result, as_json=as_json, latex=latex)

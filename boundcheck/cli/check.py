@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from boundcheck.cli import claim_flags as flags
-from boundcheck.cli.options import Json
+from boundcheck.cli.options import Html, Json, Plot
+from boundcheck.cli.outputs import require_outputs, write_page, write_plot
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable, write_whole
 
@@ -40,6 +41,8 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Write the evidence, for `boundcheck verify`.")
     ] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time for each claim.")] = 10,
+    plot: Plot = None,
+    html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Prove or refute an inequality.
@@ -69,6 +72,7 @@ def command(
         )
     if certificate is not None:
         require_writable(certificate)
+    require_outputs(plot=plot, html=html)
 
     from boundcheck.provers.checking import check_all
     from boundcheck.report.check import claim_progress, print_no_certificate, print_results
@@ -85,6 +89,8 @@ def command(
             print_no_certificate(certificate)
         else:
             write_whole(certificate, text)
+    write_page(html, run)
+    write_plot(plot, run)
     raise typer.Exit(run.exit_code)
 
 

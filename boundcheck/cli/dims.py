@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from boundcheck.cli.options import Json, Timeout
+from boundcheck.cli.options import Json, Plot, Timeout
+from boundcheck.cli.outputs import require_outputs, write_plot
 
 _INTERVAL = 3
 
@@ -47,6 +48,7 @@ def command(
         int | None, typer.Option(metavar="N", help="Cores to search on. By default, all.")
     ] = None,
     timeout: Timeout = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Compute the VC, graph, Natarajan, AG and AN dimensions of a finite class.
@@ -59,6 +61,7 @@ def command(
     from boundcheck.dimensions import dims, read_class
     from boundcheck.report.dims import print_dimensions, progress_line
 
+    require_outputs(plot=plot)
     H = read_class(
         files,
         rows=rows,
@@ -76,5 +79,6 @@ def command(
         rows is None and len(files) == 1 and files[0].is_file() and files[0].suffix.lower() != ".json"
     )
     print_dimensions(result, H, as_json=as_json, rows_assumed=rows_assumed)
+    write_plot(plot, result)
     if not result.exact:
         raise typer.Exit(_INTERVAL)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from boundcheck.cli.options import Json, Timeout
+from boundcheck.cli.options import Against, Json, Plot, Timeout
+from boundcheck.cli.outputs import require_outputs, write_plot
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable
 
@@ -35,6 +36,8 @@ def command(
     ] = None,
     memory: Annotated[float, typer.Option(metavar="GIB", help="The limit for each worker process.")] = 2,
     timeout: Timeout = None,
+    plot: Plot = None,
+    against: Against = None,
     as_json: Json = False,
 ) -> None:
     """Compute h(k, n, m), the mean accuracy of the best possible attack, exactly.
@@ -55,6 +58,7 @@ def command(
         require_writable(strategy)
         if csv is not None and csv.resolve() == strategy.resolve():
             raise BoundcheckError("--csv and --strategy need different files.")
+    require_outputs(plot=plot, against=against)
     with progress_bar() as progress:
         optima = optimal(
             k,
@@ -73,5 +77,6 @@ def command(
     if strategy is not None and (found := optima.results[0].strategy):
         found.save(strategy)
     print_optima(optima, as_json=as_json, wants_tree=wants_tree)
+    write_plot(plot, optima, against)
     if not optima.complete:
         raise typer.Exit(_INTERVAL)

@@ -13,6 +13,7 @@ from boundcheck.dimensions.definition import NOTIONS, Notion, pattern_of, patter
 from boundcheck.dimensions.items import OutOfSteps, PlainSearch, Problem
 from boundcheck.dimensions.robust import corrupted_table
 from boundcheck.runtime.deadline import Deadline, OutOfTime
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean, require_integer
 
 Stop = Literal["timeout", "interrupt", "memory"]
@@ -56,7 +57,7 @@ class Dimension:
 
 
 @dataclass(frozen=True)
-class Dimensions:
+class Dimensions(Displayed):
     """The shape of a class and its dimensions; `result["graph"]` picks one. `stopped` explains a gap."""
 
     hypotheses: int

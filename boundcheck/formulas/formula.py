@@ -42,6 +42,11 @@ class Formula:
         assert variables(tree) <= set(self.parameters), self.name
         return tree
 
+    def meaning(self, call: str) -> Expr:
+        """What `name(…)` or `name_applies(…)` stands for, over the parameters."""
+        conditions = self._condition_trees or (op("==", number(0), number(0)),)
+        return self._tree if call == self.name else op("ind", op("and", *conditions))
+
     def evaluate(self, **values: object) -> Enclosure:
         """The value, whether or not the conditions hold."""
         try:
@@ -72,6 +77,9 @@ class Formula:
     def latex(self) -> str:
         """The formula in LaTeX, in the order in which it is written."""
         return to_latex(self._tree)
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex()}$"
 
     def _point(self, values: Mapping[str, object]) -> Point:
         if not set(self.parameters) <= set(values):
@@ -106,6 +114,4 @@ def inline(expr: Expr, formulas: Mapping[str, Formula]) -> Expr:
         raise BoundcheckError(
             f"Write {usage}: it takes {len(formula.parameters)} argument(s), not {len(args)}."
         )
-    conditions = formula._condition_trees or (op("==", number(0), number(0)),)
-    tree = formula._tree if name == formula.name else op("ind", op("and", *conditions))
-    return substitute(tree, dict(zip(formula.parameters, args, strict=True)))
+    return substitute(formula.meaning(name), dict(zip(formula.parameters, args, strict=True)))

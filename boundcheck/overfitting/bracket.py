@@ -15,6 +15,7 @@ from boundcheck.overfitting.arguments import checked_sizes, read_delta, read_sha
 from boundcheck.overfitting.counting import tail_bound, tail_bound_ball
 from boundcheck.overfitting.information import information_bound, kl_bound
 from boundcheck.overfitting.knockout import MAX_QUERIES, knockout_value
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 Side = Literal["lower", "upper"]
@@ -51,7 +52,7 @@ class Bound:
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Bounds(Displayed):
     """`bracket` holds h(k, n, m). Its ends come from the bounds named `lower` and `upper`."""
 
     k: int

@@ -24,6 +24,7 @@ from boundcheck.overfitting.optimum.strategy import Strategy, load_strategy
 from boundcheck.overfitting.oracles import Oracle
 from boundcheck.overfitting.replay import count_through
 from boundcheck.runtime.deadline import Deadline, OutOfTime
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean, require_integer
 from boundcheck.runtime.workers import Worker, WorkerLost
 
@@ -35,7 +36,7 @@ _ANYTHING = Enclosure(Fraction(0), Fraction(1))
 
 
 @dataclass(frozen=True)
-class AttackResult:
+class AttackResult(Displayed):
     """An attack's mean accuracy over uniform labels.
 
     `accuracy` holds the true value: surely, or after a simulation with probability `confidence`.

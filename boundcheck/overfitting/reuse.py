@@ -18,6 +18,7 @@ from boundcheck.exact.enclosure import Enclosure, dyadic, precision
 from boundcheck.exact.rationals import to_fmpq
 from boundcheck.overfitting.arguments import MAX_SIZE, read_delta, read_share
 from boundcheck.overfitting.bisection import first_true
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
 
 MAX_POINTS = 10**12
@@ -28,7 +29,7 @@ _MAX_EXACT_BITS = 2**22
 
 
 @dataclass(frozen=True)
-class Budget:
+class Budget(Displayed):
     """What a test set bears in the worst case. The counts are `None` when no model can stray at all.
 
     `fixed_models` is exact unless `capped`, when it is 10^4000 and the truth is larger. `stray_log10`

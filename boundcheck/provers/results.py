@@ -7,6 +7,7 @@ from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import Unreadable
 from boundcheck.kernel.certificates import write_certificate
 from boundcheck.kernel.findings import Finding
+from boundcheck.runtime.display import Displayed
 
 PASSED, FAILED, UNREADABLE, UNSETTLED = range(4)
 """The exit codes."""
@@ -20,7 +21,7 @@ def worst(codes: Iterable[int]) -> int:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(Finding):
+class Result(Finding, Displayed):
     """The verdict on one claim. Witness values are exact, and written in the claim language."""
 
     id: str
@@ -59,7 +60,7 @@ class Result(Finding):
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(Displayed):
     """The verdicts of one run, in the order given. `errors` holds what could not be read."""
 
     results: tuple[Result, ...]

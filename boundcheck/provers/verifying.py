@@ -8,6 +8,7 @@ from boundcheck.kernel.certificates import MAX_CERTIFICATE_BYTES, Replay, read_c
 from boundcheck.provers.checking import require_timeout
 from boundcheck.provers.results import FAILED, PASSED, UNSETTLED, worst
 from boundcheck.provers.running import Task, early_deadline, run_tasks
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.files import FilePath, read_text
 
 DEFAULT_TIMEOUT = 60.0
@@ -31,7 +32,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Displayed):
     entries: tuple[Entry, ...]
 
     @property

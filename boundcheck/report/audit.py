@@ -29,7 +29,7 @@ COVERS = {
     "step": "a step of the proof, or the proof's own model",
     "sufficient": "a stronger fact, from which the statement follows",
 }
-_CONCLUSIONS = {
+CONCLUSIONS = {
     "true": ("TRUE", "bold green"),
     "false": ("FALSE as printed", "bold red"),
     "ill-posed": ("ILL-POSED as printed", "bold red"),
@@ -98,7 +98,7 @@ def _print_paper(out: Console, paper: Paper) -> None:
 
 
 def _print_statement(out: Console, statement: Statement) -> None:
-    word, style = _CONCLUSIONS[statement.conclusion]
+    word, style = CONCLUSIONS[statement.conclusion]
     heading = Text.assemble(
         plain(statement.name, "bold"), ": ", (word, style), plain(f" ({statement.reason})")
     )

@@ -65,11 +65,13 @@ def dimensions_json(result: Dimensions) -> dict[str, object]:
     }
 
 
-def print_dimensions(result: Dimensions, H: HypothesisClass, *, as_json: bool, rows_assumed: bool) -> None:
+def print_dimensions(
+    result: Dimensions, H: HypothesisClass | None, *, as_json: bool, rows_assumed: bool
+) -> None:
     if as_json:
         print_json(dimensions_json(result))
         return
-    lines = [plain(line) for line in _shape(H, rows_assumed)]
+    lines = [] if H is None else [plain(line) for line in _shape(H, rows_assumed)]
     for dimension in result.dimensions:
         lines += [Text(), _headline(dimension, result.points), *_shattered_table(dimension)]
     if result.stopped:

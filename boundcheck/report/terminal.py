@@ -1,12 +1,17 @@
 """The terminal. Users' text reaches it as text: no markup, no control characters."""
 
+import io
 import json
 import sys
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.text import Text
+
+_record: ContextVar[Console | None] = ContextVar("record", default=None)
 
 
 def printable(text: str) -> str:
@@ -23,7 +28,26 @@ def plain(text: str, style: str = "") -> Text:
 
 def console(*, stderr: bool = False) -> Console:
     """Results go to standard output; progress and errors go to standard error."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return _record.get() or Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def recording() -> Iterator[Console]:
+    """Inside the block, what would be printed is kept by this console instead."""
+    record = Console(
+        file=io.StringIO(),
+        record=True,
+        width=100,
+        force_jupyter=False,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+    token = _record.set(record)
+    try:
+        yield record
+    finally:
+        _record.reset(token)
 
 
 def print_json(data: Mapping[str, object]) -> None:

@@ -7,11 +7,12 @@ from fractions import Fraction
 from boundcheck.exact.rationals import rational_text
 from boundcheck.overfitting.optimum.problem import Problem
 from boundcheck.overfitting.optimum.strategy import Strategy
+from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 
 @dataclass(frozen=True, repr=False)
-class Optimum:
+class Optimum(Displayed):
     """`low <= h(k, n, m) <= high`. The two are equal unless the work was `stopped`, which then says why."""
 
     k: int
@@ -54,7 +55,7 @@ class Optimum:
 
 
 @dataclass(frozen=True)
-class Optima:
+class Optima(Displayed):
     """One result for each size, ordered by k, then n, then m. `table[k, n, m]` looks one up."""
 
     results: tuple[Optimum, ...]

@@ -1,0 +1,74 @@
+"""Trees as MathML, which browsers typeset with no script and no network."""
+
+from html import escape
+
+from boundcheck.formulas.printing import GREEK
+from boundcheck.formulas.typesetting import Notation
+
+
+def _row(markup: str) -> str:
+    return f"<mrow>{markup}</mrow>"
+
+
+def _between(sign: str) -> str:
+    return _row(f"%s<mo>{sign}</mo>%s")
+
+
+def _spaced(word: str) -> str:
+    space = '<mspace width="0.6em"></mspace>'
+    return f"{space}<mtext>{word}</mtext>{space}"
+
+
+def _fenced(left: str, right: str, inside: str = "%s") -> str:
+    return _row(f"<mo>{left}</mo>{inside}<mo>{right}</mo>")
+
+
+_SIGNS = {
+    "+": "+",
+    "-": "−",
+    "dot": "⋅",
+    "<": "&lt;",
+    ">": "&gt;",
+    "<=": "≤",
+    ">=": "≥",
+    "==": "=",
+    "!=": "≠",
+}
+_FORMS = {
+    **{name: _between(sign) for name, sign in (_SIGNS | {",": ",", ";": ";", "~": "∼"}).items()},
+    **{word: _row(f"%s{_spaced(word)}%s") for word in ("and", "or")},
+    "number": "<mn>%s</mn>",
+    "brackets": _fenced("(", ")"),
+    "subscript": "<msub>%s%s</msub>",
+    "call": _row("%s" + _fenced("(", ")")),
+    "beside": _row('%s<mspace width="0.15em"></mspace>%s'),
+    "neg": _row("<mo>−</mo>%s"),
+    "not": _row("<mo>¬</mo>%s"),
+    "/": "<mfrac>%s%s</mfrac>",
+    "^": "<msup>%s%s</msup>",
+    "e": '<mi mathvariant="normal">e</mi>',
+    "pi": "<mi>π</mi>",
+    "sqrt": "<msqrt>%s</msqrt>",
+    "abs": _fenced("|", "|"),
+    "floor": _fenced("⌊", "⌋"),
+    "ceil": _fenced("⌈", "⌉"),
+    "factorial": _row("%s<mo>!</mo>"),
+    "binomial": _fenced("(", ")", '<mfrac linethickness="0">%s%s</mfrac>'),
+    "ind": _row("<mn>𝟏</mn>" + _fenced("{", "}")),
+    "sum": _row(f"<munderover><mo>∑</mo>{_between('=')}%s</munderover>%s"),
+    "E": _row("<mi>𝔼</mi>" + _fenced("[", "]")),
+    "P": _row("<mi>ℙ</mi>" + _fenced("[", "]")),
+}
+
+
+def _word(word: str) -> str:
+    return f"<mi>{escape(GREEK.get(word, word))}</mi>"
+
+
+def _function(name: str) -> str:
+    if name == "log2":
+        return "<msub><mi>log</mi><mn>2</mn></msub>"
+    return f"<mi>{escape('ln' if name == 'log' else name)}</mi>"
+
+
+to_mathml = Notation(_FORMS, _word, _function)

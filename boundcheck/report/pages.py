@@ -1,0 +1,145 @@
+"""Verdicts as HTML: one self-contained page, or a fragment for a notebook."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from boundcheck import __version__
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.functions import FORMULAS
+from boundcheck.claims.problem import CALLABLE
+from boundcheck.formulas.parsing import Reader
+from boundcheck.formulas.tree import Expr, Op, Var, op, walk
+from boundcheck.provers.auditing import Audit
+from boundcheck.provers.results import Result, Results
+from boundcheck.report.audit import CONCLUSIONS, COVERS
+from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
+from boundcheck.report.mathml import to_mathml
+from boundcheck.report.terminal import printable
+from boundcheck.runtime.errors import BoundcheckError
+
+_LONGEST_FORMULA = 1000
+_LONGEST_SIDE = 160
+
+
+def page(run: Result | Results) -> str:
+    """A page with the verdicts at a glance, and each claim with its witness or proof. It loads nothing."""
+    return _render("page.html", run)
+
+
+def fragment(run: Result | Results) -> str:
+    """The claims alone. Its styles reach no further than itself."""
+    return _render("fragment.html", run)
+
+
+def _render(template: str, run: Result | Results) -> str:
+    run = Results((run,)) if isinstance(run, Result) else run
+    anchors = {id(result): f"claim-{place}" for place, result in enumerate(run.results, start=1)}
+
+    def related(result: Result) -> Iterator[tuple[str, Result]]:
+        for other in run.results:
+            if _repairs(other, result):
+                yield "Repaired by", other
+            elif _repairs(result, other):
+                yield "Repairs", other
+
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            run=run,
+            papers=run.papers if isinstance(run, Audit) else (),
+            anchor=lambda result: anchors[id(result)],
+            related=related,
+        )
+    )
+
+
+def _repairs(repair: Result, broken: Result) -> bool:
+    paper = repair.id.removesuffix(repair.claim.id)
+    return bool(repair.claim.repairs) and broken.id in (repair.claim.repairs, paper + repair.claim.repairs)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("boundcheck.report"),
+        autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        version=__version__,
+        CONCLUSIONS=CONCLUSIONS,
+        COVERS=COVERS,
+        abridged=abridged,
+        claim_rows=_claim_rows,
+        formula=_formula,
+        proof_lines=proof_lines,
+        side=_side,
+        summary=summary,
+        verdict_lines=verdict_lines,
+    )
+    return templates
+
+
+def _tree(text: str) -> Expr | None:
+    """None for what is no formula, such as a class, or is too long to typeset."""
+    reader = Reader(CALLABLE)
+    try:
+        if len(text) <= _LONGEST_FORMULA:
+            return reader.draw(text) if "~" in text.partition("[")[0] else reader.expression(text)
+    except BoundcheckError:
+        pass
+    return None
+
+
+def _typeset(expr: Expr) -> Markup:
+    return Markup(f'<math displaystyle="true">{to_mathml(expr)}</math>')
+
+
+def _verbatim(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(printable(abridged(text, _LONGEST_FORMULA)))
+
+
+def _formula(text: str) -> Markup:
+    tree = _tree(text)
+    return _verbatim(text) if tree is None else _typeset(tree)
+
+
+def _side(text: str, value: str) -> Markup:
+    """One side of a failed comparison, with its value. A long side is in the claim above it already."""
+    digits, _, exponent = value.removeprefix("≈ ").partition("e")
+    if value.startswith("≈"):
+        number = Markup("≈ {} ⋅ 10<sup>{}</sup>" if exponent else "≈ {}{}").format(
+            digits, exponent.lstrip("+").replace("-", "−")
+        )
+    else:
+        number = Markup("= ") + _formula(value)
+    if text == value:
+        return _formula(value)
+    return number if len(text) > _LONGEST_SIDE else _formula(text) + " " + number
+
+
+def _claim_rows(claim: Claim) -> Iterator[tuple[str, Sequence[Markup]]]:
+    """The claim as it was typed, and then the papers' formulas that it calls by name."""
+    yield "Integers", [_formula(name) for name in claim.int]
+    yield "Classes", [_verbatim(text) for text in claim.classes]
+    yield "Given", [_verbatim(f"{name} = {table}") for name, table in claim.given.items()]
+    yield "Random", [_formula(text) for text in claim.random]
+    yield "Let", [_formula(f"{name} = {text}") for name, text in claim.let.items()]
+    yield "Assume", [_formula(text) for text in claim.assume]
+    yield "Show", [_formula(claim.show)]
+    yield "Using", [_verbatim(text) for text in claim.using]
+    trees = filter(None, map(_tree, (claim.show, *claim.assume, *claim.let.values())))
+    called = dict.fromkeys(part.name for tree in trees for part in walk(tree) if isinstance(part, Op))
+    yield "Where", [_definition(name) for name in called if name.removesuffix("_applies") in FORMULAS]
+
+
+def _definition(name: str) -> Markup:
+    formula = FORMULAS[name.removesuffix("_applies")]
+    return _typeset(op("==", op(name, *map(Var, formula.parameters)), formula.meaning(name)))

@@ -1,0 +1,73 @@
+"""Shattered tables: a row for each pattern, coloured where a hypothesis gives the (first) witness label."""
+
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from boundcheck.dimensions import Dimension, Dimensions
+from boundcheck.dimensions.definition import NOTIONS
+from boundcheck.dimensions.robust import BOTTOM
+from boundcheck.report.pictures.canvas import BLUE, GREY, literal
+
+_MOST_NAMED_ROWS = 32
+_LONGEST_LABEL = 9
+
+
+def draw(result: Dimensions) -> Figure:
+    widths = [2 + 0.62 * max(2, dimension.low) for dimension in result.dimensions]
+    rows = max((len(dimension.realisations) for dimension in result.dimensions), default=1)
+    figure = Figure(figsize=(max(6.5, sum(widths)), 2.2 + 0.26 * min(max(rows, 4), _MOST_NAMED_ROWS)))
+    panels = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)[0]
+    for axes, dimension in zip(panels, result.dimensions, strict=True):
+        _draw_table(axes, dimension)
+    caption = "Rows are hypotheses and columns points. Blue is the (first) witness label."
+    figure.supxlabel(caption, fontsize=9, color=GREY)
+    return figure
+
+
+def _draw_table(axes: Axes, dimension: Dimension) -> None:
+    title = NOTIONS[dimension.name].title
+    value = str(dimension.low) if dimension.exact else f"{dimension.low} to {dimension.high}"
+    axes.set_title(f"{title[0].upper()}{title[1:]} dimension: {value}", fontweight="bold")
+    if not dimension.points:
+        axes.text(0, 0.9, "No shattered point", color=GREY)
+        axes.set_axis_off()
+        return
+    rows, named = dimension.realisations, len(dimension.realisations) <= _MOST_NAMED_ROWS
+    colours = ListedColormap(["#eeeeee", BLUE])
+    table = [row.pattern for row in rows]
+    axes.pcolormesh(
+        table, cmap=colours, vmin=0, vmax=1, edgecolor="white", linewidth=int(named), rasterized=not named
+    )
+    axes.invert_yaxis()
+    axes.grid(visible=False)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelsize=8)
+    headings = [
+        "\n".join(
+            literal(part, _LONGEST_LABEL)
+            for part in (point, *(label if isinstance(label, tuple) else [label]))
+        )
+        for point, label in zip(dimension.points, dimension.labels, strict=True)
+    ]
+    axes.set_xticks([place + 0.5 for place in range(len(headings))], headings)
+    axes.set_xlabel("point, above its witness", fontsize=8, color=GREY)
+    if not named:
+        axes.set_yticks([])
+        axes.set_ylabel(f"{len(rows):,} hypotheses, one for each pattern")
+        return
+    axes.set_yticks(
+        [place + 0.5 for place in range(len(rows))], [literal(row.hypothesis, 18) for row in rows]
+    )
+    for y, row in enumerate(rows):
+        for x, (label, hit) in enumerate(zip(row.labels, row.pattern, strict=True)):
+            text = BOTTOM if label is None else literal(label, _LONGEST_LABEL)
+            axes.text(
+                x + 0.5,
+                y + 0.5,
+                text,
+                ha="center",
+                va="center",
+                fontsize=8,
+                color="white" if hit else "black",
+            )
