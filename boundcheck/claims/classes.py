@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, permutations, product
+from itertools import combinations, islice, permutations, product
 
 from boundcheck.dimensions.classes import HypothesisClass, Neighbours
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 
 _LARGEST = {"points": 64, "labels": 64, "hypotheses": 10**9}
+_MOST_ORDERS = 120
 _RESTRICTIONS = ("reflexive", "symmetric", "identity")
 _EXAMPLE = "'H: points=3, labels=2' or 'H: points=3, labels=2, hypotheses=4, reflexive, symmetric'"
 
@@ -72,9 +73,25 @@ class ClassRange:
         for U in filter(self._allows, product(subsets, repeat=points)):
             if U not in seen:
                 kept.append(U)
-                for names in permutations(range(points)):
-                    seen.add(tuple(tuple(sorted(names.index(z) for z in U[x])) for x in names))
+                seen.update(_renamed(U, order) for order in permutations(range(points)))
         return [*sorted(kept, key=_reach)]
+
+
+def _renamed(U: Neighbours, order: tuple[int, ...]) -> Neighbours:
+    return tuple(tuple(sorted(map(order.index, U[x]))) for x in order)
+
+
+def standard_form(H: HypothesisClass) -> HypothesisClass:
+    """The class with its points in the order that sorts first, so that a solver's whims do not show."""
+    orders = islice(permutations(range(H.points)), _MOST_ORDERS)
+    U, table = min(
+        (
+            H.perturbation and _renamed(H.perturbation, order),
+            sorted(tuple(h[x] for x in order) for h in H.table),
+        )
+        for order in orders
+    )
+    return HypothesisClass(tuple(table), H.labels, U)
 
 
 def _reach(U: Neighbours) -> tuple[int, int]:

@@ -6,7 +6,6 @@ classes relies on that.
 
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
@@ -39,7 +38,7 @@ def _vc(H: HypothesisClass) -> int:
 
 
 @lru_cache(maxsize=32)
-def _linear(S: Points, k: int, *, ties: str, radius: object = 0, norm: object = "inf") -> HypothesisClass:
+def _linear(S: Points, k: int, radius: object = 0, *, ties: str, norm: object = "inf") -> HypothesisClass:
     return dimensions.linear_class(S, k, ties=ties, radius=radius, norm=norm)
 
 
@@ -69,7 +68,7 @@ def _blocks(m: int) -> float:
     return _power(7, m) / 4
 
 
-def _labellings(S: Points, k: int, *_: Fraction) -> float:
+def _labellings(S: Points, k: int) -> float:
     """Z3's work: a query for each labelling, of which there are polynomially many."""
     outcomes = min(_power(k + 1, len(S)), _power(2 * len(S), len(S[0]) * (min(k, _ABSURD) - 1)) / 64)
     return 20_000 + 1500 * outcomes
@@ -78,6 +77,13 @@ def _labellings(S: Points, k: int, *_: Fraction) -> float:
 def _family(name: str, parameters: str, build: Callable[..., Any], entries: Callable[..., float]) -> Function:
     kinds = dict.fromkeys(parameters.split(), Kind.INTEGER)
     return Function(name, kinds, Kind.CLASS, build, lambda *sizes: 20 + entries(*sizes) / 4)
+
+
+def _on_balls(name: str, *, ties: str, norm: object) -> Function:
+    build = partial(_linear, ties=ties, norm=norm)
+    return Function(
+        name, {**_S_K, "r": Kind.NUMBER}, Kind.CLASS, build, lambda S, k, r: 2 * _labellings(S, k)
+    )
 
 
 FUNCTIONS: tuple[Function, ...] = (
@@ -136,16 +142,10 @@ FUNCTIONS: tuple[Function, ...] = (
     Function(
         "linear_interior", _S_K, Kind.CLASS, partial(_linear, ties="lowest", radius="small"), _labellings
     ),
-    *(
-        Function(
-            f"linear_l{norm}",
-            {**_S_K, "r": Kind.NUMBER},
-            Kind.CLASS,
-            lambda S, k, r, norm=norm: _linear(S, k, ties="lowest", radius=r, norm=norm),
-            _labellings,
-        )
-        for norm in ("1", "inf")
-    ),
+    _on_balls("linear_l1", ties="lowest", norm=1),
+    _on_balls("linear_linf", ties="lowest", norm="inf"),
+    _on_balls("linear_strict_l1", ties="strict", norm=1),
+    _on_balls("linear_strict_linf", ties="strict", norm="inf"),
 )
 FORMULAS: tuple[Formula, ...] = tuple(sample_complexity.FORMULAS.values())
 

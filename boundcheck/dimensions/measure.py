@@ -1,15 +1,17 @@
 """`dims`: the dimensions of a finite class, each with a witness that the definition has accepted."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
 from boundcheck.dimensions.brackets import Basis, Bracket, counting_bound, link
 from boundcheck.dimensions.classes import HypothesisClass, Label, Table, hypothesis_class
 from boundcheck.dimensions.definition import NOTIONS, Notion, pattern_of, patterns
+from boundcheck.dimensions.files import read_class
 from boundcheck.dimensions.items import OutOfSteps, PlainSearch, Problem
 from boundcheck.dimensions.robust import corrupted_table
 from boundcheck.runtime.deadline import Deadline, OutOfTime
@@ -49,7 +51,7 @@ class Dimension:
     basis: Basis
     points: tuple[int | str, ...]
     labels: tuple[Label | tuple[Label, Label], ...]
-    realisations: tuple[Realisation, ...]
+    realisations: tuple[Realisation, ...] = field(repr=False)
 
     @property
     def exact(self) -> bool:
@@ -88,15 +90,17 @@ def dims(
 ) -> Dimensions:
     """The VC, graph, Natarajan, AG and AN dimensions, exactly; intervals after a timeout or Ctrl-C.
 
-    `hypotheses` and `perturbation` are what `hypothesis_class` takes. VC needs at most two labels. AG and
-    AN are left out when there is no perturbation, unless `only` names them: it is then the identity.
-    `progress` is called now and then with the intervals so far.
+    `hypotheses` and `perturbation` are what `hypothesis_class` takes; `hypotheses` may also be a path.
+    VC needs at most two labels. AG and AN are left out when there is no perturbation, unless `only` names
+    them: it is then the identity. `progress` is called now and then with the intervals so far.
     """
     start, deadline = time.monotonic(), Deadline(timeout)
     if engine not in ("search", "z3"):
         raise BoundcheckError(f"engine must be 'search' or 'z3', not '{engine}'.")
     if threads is not None:
         threads = require_integer("threads", threads, at_least=1)
+    if isinstance(hypotheses, str | os.PathLike):
+        hypotheses = read_class(hypotheses)
     H = hypothesis_class(hypotheses, perturbation=perturbation)
     questions = {name: _question(H, NOTIONS[name]) for name in _wanted(H, only)}
     high = counting_bound(len(set(H.table)), H.points)

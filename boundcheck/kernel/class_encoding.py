@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import Any
 
 from boundcheck.claims.classes import ClassRange
@@ -247,8 +247,15 @@ class Questions:
         """A class on exactly this many points and at most this many labels, or None if there is none."""
         key = (allowed, points, labels, limits)
         if key not in self._answers:
-            too_few = any(
-                low > points for measure, low, _ in limits if measure.function in (*DIMENSIONS, "points")
+            too_few = any(low > points for m, low, _ in limits if m.function in (*DIMENSIONS, "points"))
+            # Most cases are empty because one dimension cannot exceed another. Many share that one question.
+            weaker = (
+                ((larger, high + 1, points), (smaller, 0, high))
+                for (larger, low, _), (smaller, _, high) in permutations(limits, 2)
+                if low > high and larger.function in DIMENSIONS and smaller.function in DIMENSIONS
             )
-            self._answers[key] = None if too_few else self.pose(*key).find()
+            empty = too_few or any(
+                w != limits and not self.example(allowed, points, labels, w) for w in weaker
+            )
+            self._answers[key] = None if empty else self.pose(*key).find()
         return self._answers[key]

@@ -6,6 +6,7 @@ many points, and the integer variables over a grid.
 
 import json
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import product
 
@@ -146,9 +147,10 @@ def accept_classes(problem: Problem, evidence: Evidence, budget: Budget) -> Find
         except NoEncoding:
             raise Rejected("the claim uses a function of which Z3 cannot speak") from None
     if evidence["by"] == "enumeration":
-        for finding in reversed([*enumerate_classes(problem, grid, level, budget)]):
-            return finding
-    raise Rejected("no class was checked")
+        last = deque(enumerate_classes(problem, grid, level, budget), 1)
+        if last and last[0].verdict == "checked":
+            return last[0]
+    raise Rejected("the classes do not all satisfy the claim, or none was checked")
 
 
 def _checked(
@@ -166,8 +168,9 @@ def _checked(
         ]
         if most is not None
     ]
-    whole = domain.bounds(problem, budget) if grid else None
-    limits += filter(None, [whole and points.grid_scope(problem, whole, grid, budget)])
+    whole = domain.bounds(problem, budget)
+    if whole and (integers := points.grid_scope(problem, whole, grid, budget)):
+        limits.append(integers)
     return Finding(
         verdict="checked",
         method=method,

@@ -9,7 +9,7 @@ from itertools import islice, product
 from flint import fmpq
 
 from boundcheck.claims import domain
-from boundcheck.claims.classes import ClassRange, size_of
+from boundcheck.claims.classes import ClassRange, size_of, standard_form
 from boundcheck.claims.problem import Problem
 from boundcheck.dimensions.classes import HypothesisClass
 from boundcheck.exact.outcomes import Undecided
@@ -123,7 +123,8 @@ def _refutations(
         size = tuple(map(sum, zip(*map(size_of, classes.values()), strict=True)))
         if smallest is None or size < smallest:
             smallest = size
-            yield counterexample(problem, checks.write_witness(point, classes), budget, "z3")
+            witness = checks.write_witness(point, {name: standard_form(H) for name, H in classes.items()})
+            yield counterexample(problem, witness, budget, "z3")
 
     for labels in range(1, max(allowed.labels for allowed in problem.classes) + 1):
         inhabited = []

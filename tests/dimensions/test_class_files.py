@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.dimensions import balls, hypothesis_class, read_class
+from boundcheck.dimensions import balls, dims, hypothesis_class, read_class
 
 ROWS = [[0, 0, 1], [0, 1, 1], [1, 0, 2], [1, 1, 0], [2, 1, 0], [0, 2, 2], [1, 1, 1]]
 WORDS = [[("cat", "dog", "sea lion")[label] for label in row] for row in ROWS]
@@ -72,6 +72,7 @@ def test_every_format_gives_the_same_class(write, tmp_path):
     np.save(tmp_path / "floats.npy", np.array(ROWS, np.float32))
     np.save(tmp_path / "points.npy", np.array(WORDS).T)
     assert rows_of(read_class(tmp_path / "floats.npy")) == ROWS
+    assert dims(tmp_path / "floats.npy").dimensions == dims(ROWS).dimensions
     assert rows_of(read_class(tmp_path / "points.npy", rows="points")) == WORDS
     assert rows_of(read_class(write("t.tsv", text_of(zip(*ROWS, strict=True), "\t")), rows="points")) == ROWS
     for data in (ROWS, {"hypotheses": ROWS}, dict(zip(MODELS, ROWS, strict=True))):
