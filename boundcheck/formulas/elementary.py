@@ -127,6 +127,18 @@ def _powers(whole: fmpz) -> Iterator[tuple[fmpz, int]]:
         yield base, int(times)
 
 
+def factorial(term: Term, signs: Signs) -> Term:
+    """Of a natural number. (n + 1)! is written as n! (n + 1), where n! is known to exist."""
+    shift = term.constant if term.bottom.is_one() else fmpq(0)
+    if not term.atoms and shift.q == 1 and 0 <= shift <= 1000:
+        return Term.of(fmpz.fac_ui(shift.p))
+    core = term - shift
+    if shift.q != 1 or abs(shift) > _LARGEST_ORDER or -1 in signs(core):
+        return Atom("factorial", term).term
+    above = product(core + step for step in range(1, int(shift.p) + 1))
+    return Atom("factorial", core).term * above / product(core - step for step in range(-int(shift.p)))
+
+
 @lru_cache(maxsize=20_000)
 def derivative(term: Term, name: str) -> Term:
     """Valid where the term is defined and no root that depends on the variable is of zero."""
@@ -166,6 +178,6 @@ def _rebuilt(atom: Atom, args: list[Term], signs: Signs) -> Term:
             return power(args[0], fmpq(1, atom.order), signs)
         case "floor" if value is not None:
             return Term.of(value.floor())
-        case "factorial" if value is not None and value.q == 1 and 0 <= value <= 1000:
-            return Term.of(fmpz.fac_ui(value.p))
+        case "factorial":
+            return factorial(args[0], signs)
     return Atom(atom.kind, *args, label=atom.label).term

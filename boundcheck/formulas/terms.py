@@ -83,6 +83,11 @@ class Term:
         return None if self.atoms else self.top.leading_coefficient()
 
     @property
+    def constant(self) -> fmpq:
+        """The constant summand of the numerator."""
+        return self.top[(0,) * len(self.atoms)] if self.atoms else self.top.leading_coefficient()
+
+    @property
     def atom(self) -> Atom | None:
         """The atom that this term is, if it is one."""
         alone = len(self.atoms) == 1 and self.bottom.is_one() and self.top == _ring(1).gen(0)
@@ -121,6 +126,16 @@ class Term:
         parts = _by_degree(self.top, place)
         return {degree: _normal(self.atoms, part, self.bottom) for degree, part in parts.items()}
 
+    def linear(self, atom: Atom) -> "tuple[Term, Term] | None":
+        """The slope and the rest, when the term is of degree 1 in an atom that is inside no other."""
+        place = self.atoms.index(atom) if atom in self.atoms else None
+        if place is None or self.top.degrees()[place] != 1 or self.bottom.degrees()[place]:
+            return None
+        if any(atom in arg.all_atoms for other in self.atoms for arg in other.args):
+            return None
+        rest = self.top.subs({place: 0})
+        return self.partial(atom), _normal(self.atoms, rest, self.bottom)
+
     def partial(self, atom: Atom) -> "Term":
         """The derivative in one of its atoms, the others held still."""
         place = self.atoms.index(atom)
@@ -156,10 +171,14 @@ class Term:
         return Term(self.atoms, -self.top, self.bottom)
 
     def __add__(self, other: "Term | fmpq | int") -> "Term":
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
         atoms, (a, b), (c, d) = _together(self, Term.of(other))
         return _normal(atoms, a + c, b) if b == d else _normal(atoms, a * d + c * b, b * d)
 
     def __mul__(self, other: "Term | fmpq | int") -> "Term":
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
         atoms, (a, b), (c, d) = _together(self, Term.of(other))
         return _normal(atoms, a * c, b * d)
 
@@ -190,6 +209,9 @@ class Term:
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+
+_OPERANDS = (Term, fmpq, fmpz, int)
 
 
 def variable(name: str) -> Term:
@@ -250,7 +272,10 @@ def _compose(polynomial: fmpq_mpoly, images: list[Term]) -> Term:
     """The polynomial at the images, over one common denominator."""
     atoms = _sorted(atom for image in images for atom in image.atoms)
     ring, degrees = _ring(len(atoms)), [max(0, int(degree)) for degree in polynomial.degrees()]
-    if math.prod(math.comb(d + image.size - 2, d) for image, d in zip(images, degrees, strict=True)) > 10**9:
+    if (
+        math.prod(math.comb(d + max(0, image.size - 2), d) for image, d in zip(images, degrees, strict=True))
+        > 10**9
+    ):
         raise TooLarge
     fractions = [_moved(image, atoms) for image in images]
     top = ring.constant(0)

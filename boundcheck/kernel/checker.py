@@ -2,13 +2,20 @@
 
 from collections import deque
 
-from boundcheck.claims.problem import Problem
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.problem import Problem, elaborate
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.kernel import points
+from boundcheck.kernel import points, theorems
 from boundcheck.kernel.classes import accept_classes
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
+
+_THEOREMS = {
+    "proof": theorems.proof,
+    "contradiction": theorems.contradiction,
+    "integer_cases": theorems.integer_cases,
+}
 
 
 def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
@@ -21,8 +28,23 @@ def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
                 return deque(points.enumerate_points(problem, budget, points.read_grid(problem, grid)), 1)[0]
             case {"kind": "classes"}:
                 return accept_classes(problem, evidence, budget)
+            case {"kind": "proof" | "contradiction" | "integer_cases" as kind, "lemmas": list(lemmas)}:
+                cited = [elaborate(Claim.from_table(lemma["claim"])) for lemma in lemmas]
+                proved = [
+                    (each, accept(each, lemma["evidence"], budget))
+                    for each, lemma in zip(cited, lemmas, strict=True)
+                ]
+                return _THEOREMS[kind](problem, evidence, proved, budget)
     except (Undefined, Undecided, BoundcheckError) as error:
         raise Rejected(str(error) or "a comparison could not be decided") from None
-    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError, RecursionError):
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        AssertionError,
+        RecursionError,
+    ):
         raise Rejected("the evidence is malformed") from None
     raise Rejected("the evidence is of no known kind")

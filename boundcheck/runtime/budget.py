@@ -29,5 +29,11 @@ class Budget:
         part._whole = self
         return part
 
+    def share(self, fraction: float) -> "Budget":
+        """A part with this fraction of the work that is left, and a little more than that of the time."""
+        part = self.part(self.left * fraction)
+        part.deadline = Deadline(max(1e-9, self.deadline.remaining() * fraction ** (3 / 4)))
+        return part
+
     def exhausted(self) -> bool:
         return self.left <= 0 or self.deadline.expired()

@@ -1,0 +1,194 @@
+"""A proof as a few lines of prose. Bookkeeping and evident side conditions are left out."""
+
+from collections.abc import Iterator, Mapping
+
+from boundcheck.formulas.printing import to_text
+from boundcheck.formulas.term_trees import term_tree
+from boundcheck.formulas.terms import Term, monomial, total
+from boundcheck.formulas.tree import Expr, Op, Var
+from boundcheck.kernel.classical import CLASSICAL
+from boundcheck.kernel.context import Fact
+from boundcheck.kernel.goals import Goal, Step
+from boundcheck.kernel.proofs import RULES
+from boundcheck.provers.proving.plans import relation
+
+_SILENT = ("assume", "ignore", "unfold", "simplify", "focus")
+_SOURCES = {
+    "tangent": "the tangent of the exponential",
+    "stirling": "Stirling's series",
+    "binomial": "the binomial theorem",
+    "markov": "Markov's inequality for t^X",
+}
+
+
+def explain(goal: Goal, proof: Step, names: Mapping[str, str]) -> tuple[str, ...]:
+    """`names` gives the id of each lemma."""
+    return tuple(_Narrator(names).lines(goal, proof))
+
+
+def _term(term: Term) -> str:
+    return to_text(term_tree(term))
+
+
+def _statement(target: Expr | Fact) -> str:
+    if not isinstance(target, Fact):
+        return to_text(target)
+    if not target.signs or (target.term.rational == 0 and 0 not in target.signs):
+        return "the assumptions contradict each other"
+    term = target.term
+    if term.bottom.is_one() and term.top.total_degree() == 1:  # x <= 1 reads better than 1 - x >= 0
+        larger = total(monomial(powers) * scale for scale, powers in term.monomials() if scale > 0)
+        return f"{_term(larger)} {relation(target.signs)} {_term(larger - term)}"
+    return f"{_term(term)} {relation(target.signs)} 0"
+
+
+def _is_routine(step: Step) -> bool:
+    return step.rule in (*_SILENT, "evident", "eliminate", "factor") and all(map(_is_routine, step.premises))
+
+
+def _indented(lines: Iterator[str]) -> Iterator[str]:
+    return ("  " + line for line in lines)
+
+
+class _Narrator:
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self._names = names
+
+    def lines(self, goal: Goal, step: Step) -> Iterator[str]:
+        left = list(zip(RULES[step.rule](goal, *step.args), step.premises, strict=True))
+        if step.rule in _SILENT:
+            for each, proof in left:
+                if step.rule == "unfold":
+                    yield (
+                        f"We show {_statement(each.target)}."
+                        if each.target.term
+                        else "The two sides are the same."
+                    )  # type: ignore[union-attr]
+                    if not each.target.term:  # type: ignore[union-attr]
+                        continue
+                yield from self.lines(each, proof)
+            if not left:
+                yield "One of the alternatives holds."
+        else:
+            yield from getattr(self, f"_{step.rule}", self._reduction)(goal, step, left)
+
+    def _aside(self, opening: str, goal: Goal, step: Step) -> Iterator[str]:
+        """A side goal, in one line if that is all that it takes."""
+        lines = [] if _is_routine(step) else list(self.lines(goal, step))
+        yield f"{opening}{':' if lines else '.'}"
+        yield from _indented(iter(lines))
+
+    def _evident(self, goal: Goal, *_: object) -> Iterator[str]:
+        yield (
+            "No point meets these conditions."
+            if goal.context.impossible
+            else "This is plain from the signs of its parts."
+        )
+
+    def _polynomial(self, goal: Goal, *_: object) -> Iterator[str]:
+        yield "This follows from what is known by polynomial arithmetic (decided by Z3)."
+
+    _integer_polynomial = _polynomial
+
+    def _intervals(self, goal: Goal, step: Step, _: object) -> Iterator[str]:
+        yield f"Interval arithmetic confirms this, on {len(step.args)} piece{'s' * (len(step.args) > 1)} of the range."
+
+    def _cases(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        for condition, (each, proof) in zip(step.args, left, strict=True):
+            if not each.context.impossible:
+                assert isinstance(condition, Op)
+                plain = isinstance(condition.args[0], Var)
+                yield f"Case {to_text(condition) if plain else _statement(goal.reader().comparison(condition).upright())}:"
+                yield from _indented(self.lines(each, proof))
+
+    def _have(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        (side, reason), rest = left
+        if not _is_routine(reason):
+            yield from self._aside(f"First, {_statement(side.target)}", side, reason)
+        yield from self.lines(*rest)
+
+    _lemma = _have
+
+    def _cite(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        name = to_text(step.args[0])
+        source = _SOURCES[name.partition("_")[0]] if name in CLASSICAL else f"the lemma {self._names[name]}"
+        for side, reason in left[:-1]:
+            if not _is_routine(reason):
+                yield from self._aside(f"We have {_statement(side.target)}", side, reason)
+        yield f"By {source}, {to_text(left[-1][0].pending[0])}."
+        yield from self.lines(*left[-1])
+
+    def _summands(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        (part, reason), (rest, proof) = left
+        if not _is_routine(reason):
+            yield from self._aside(f"We have {_statement(part.target)}", part, reason)
+        if proof.rule != "summands":
+            yield f"With that, it remains to show {_statement(rest.target)}."
+        yield from self.lines(rest, proof)
+
+    def _factor(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        ((reduced, proof),) = left
+        while proof.rule == "factor":  # one line for a run of divisions
+            (reduced,), (proof,) = RULES["factor"](reduced, *proof.args), proof.premises
+        divisor = goal.inequality.term / reduced.target.term  # type: ignore[union-attr]
+        if divisor.atoms and proof.rule not in ("polynomial", "evident", "focus"):
+            upside_down = not divisor.numerator.variables
+            action = (
+                f"Multiplying by {_term(1 / divisor)}" if upside_down else f"Dividing by {_term(divisor)}"
+            )
+            yield f"{action}, this is {_statement(reduced.target)}."
+        yield from self.lines(reduced, proof)
+
+    def _monotone(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        *obligations, start, (slope, proof) = left
+        name, how, anchor = goal.about_variable(step.args[0])
+        yield from self._smoothness(obligations)
+        yield from self._end(name, anchor, *start)
+        derivative = slope.inequality.term * (1 if ">" in how else -1)
+        sign = how[0] + "=" * (0 in slope.inequality.signs)
+        yield f"Its derivative in {name} is {_term(derivative)}, so it is enough that this is {sign} 0 for {name} {how[0]} {_term(anchor)}."
+        yield from self.lines(slope, proof)
+
+    def _concave(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        *obligations, low, high, (bend, proof) = left
+        yield from self._smoothness(obligations)
+        for bound, end in zip(step.args, (low, high), strict=True):
+            name, _, anchor = goal.about_variable(bound)
+            yield from self._end(name, anchor, *end)
+        yield f"In between it is concave in {name} provided that {_statement(bend.target)}."
+        yield from self.lines(bend, proof)
+
+    def _smoothness(self, obligations: list[tuple[Goal, Step]]) -> Iterator[str]:
+        for side, reason in obligations:
+            if not _is_routine(reason):
+                yield from self._aside(f"It is smooth, as {_statement(side.target)}", side, reason)
+
+    def _end(self, name: str, anchor: Term, goal: Goal, proof: Step) -> Iterator[str]:
+        value = goal.inequality
+        said = f"As {name} tends to {_term(anchor)}, the left side tends to {_term(value.term)}"
+        yield from self._aside(
+            said + f", which is {relation(value.signs)} 0" * bool(value.term.atoms), goal, proof
+        )
+
+    def _induction(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        name, _, first = goal.about_variable(step.args[0])
+        yield f"By induction on {name}."
+        yield from self._aside(f"It holds at {name} = {_term(first)}", *left[0])
+        yield f"From {name} to {name} + 1:"
+        yield from _indented(self.lines(*left[1]))
+
+    def _reduction(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        ((reduced, proof),) = left
+        argument = to_text(step.args[0]).replace("==", "=")
+        if step.rule == "define":
+            yield f"Let {argument}."
+        else:
+            opening = {
+                "eliminate": f"With {argument}, this is",
+                "contradict": "One condition fails wherever the others hold:",
+                "logarithms": "Taking logarithms of its two sides, this is",
+                "exponentials": "Taking exponentials of its two sides, this is",
+                "powers": f"Raising its two sides to the power {to_text(step.args[-1])}, this is",
+            }[step.rule]
+            yield f"{opening} {_statement(reduced.target)}."
+        yield from self.lines(reduced, proof)

@@ -1,0 +1,117 @@
+"""Looking at terms: how hard they are, where they vanish, and what bounds a variable has."""
+
+import math
+from collections.abc import Iterator
+
+from flint import fmpq
+
+from boundcheck.formulas import elementary
+from boundcheck.formulas.terms import Atom, Term, monomial, total, variable
+from boundcheck.kernel.context import Context
+from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE, ZERO, conditions
+from boundcheck.kernel.goals import Goal
+from boundcheck.provers.proving.plans import DEAD_ENDS, samples
+
+_WEIGHTS = {"log": 3.0, "exp": 3.0, "root": 1.0, "floor": 3.0, "factorial": 8.0, "tail": 12.0, "opaque": 12.0}
+
+
+def difficulty(term: Term, context: Context) -> float:
+    """A guess at the work that settling the term's sign takes. Factors of known sign are free."""
+    hard = [
+        factor for factor, power in term.factors()[1] if power % 2 and len(context.signs(factor) - ZERO) > 1
+    ]
+    atoms = {atom for factor in hard for atom in factor.all_atoms if atom.variables and atom.args}
+    names = frozenset().union(*(factor.variables for factor in hard))
+    size = sum(factor.size for factor in hard)
+    return (
+        sum(_WEIGHTS[atom.kind] * _nesting(atom) for atom in atoms)
+        + 1.5 * len(names)
+        + math.log2(1 + size) / 2
+    )
+
+
+def _nesting(atom: Atom) -> float:
+    inner = any(each.kind in ("log", "exp") and each.variables for arg in atom.args for each in arg.all_atoms)
+    return 1.7 if inner and not (atom.kind == "root" and atom.args[0].atom) else 1.0
+
+
+def transcendental(term: Term) -> list[Atom]:
+    """Its atoms, at any depth, that vary and that Z3 does not understand."""
+    return [atom for atom in term.all_atoms if atom.variables and atom.kind not in ("var", "root", "floor")]
+
+
+def at(term: Term, name: str, value: Term, context: Context) -> Term | None:
+    """The term with a value put for the variable, if that makes sense."""
+    try:
+        return elementary.rewrite(term, {variable(name).atoms[0]: value}, context.signs)
+    except DEAD_ENDS:
+        return None
+
+
+def vanishes_at(term: Term, name: str, value: Term, context: Context) -> bool:
+    found = at(term, name, value, context)
+    return found is not None and not found
+
+
+def solve(polynomial: Term, name: str, context: Context) -> Term | None:
+    """Where a polynomial in atoms vanishes, when the variable sits in one of them and can be dug out."""
+    holders = [atom for atom in polynomial.atoms if name in atom.variables]
+    by_degree = polynomial.coefficients(holders[0]) if len(holders) == 1 else None
+    if not by_degree or len(by_degree.keys() - {0}) != 1:
+        return None
+    atom, degree = holders[0], max(by_degree)
+    value = -by_degree.get(0, Term.of(0)) / by_degree[degree]
+    try:
+        if (degree > 1 or atom.kind in ("exp", "root")) and 1 not in context.signs(value):
+            return None
+        value = elementary.power(value, fmpq(1, degree), context.signs)
+        match atom.kind:
+            case "var":
+                return value
+            case "exp":
+                inner = elementary.log(value, context.signs)
+            case "log":
+                inner = elementary.exp(value, context.signs)
+            case "root":
+                inner = value**atom.order
+            case _:
+                return None
+        return solve((atom.args[0] - inner).numerator, name, context)
+    except DEAD_ENDS:
+        return None
+
+
+def zeros(term: Term, name: str, context: Context) -> list[Term]:
+    found = (solve(factor, name, context) for factor, power in term.factors()[1] if power > 0)
+    return [zero for zero in found if zero is not None]
+
+
+def bounds(goal: Goal, name: str, way: int) -> Iterator[Term]:
+    """Terms that the facts put below (`way` = 1) or above the variable."""
+    for fact in goal.context.facts:
+        if fact.signs in (POSITIVE, NOT_NEGATIVE) and name in fact.term.variables:
+            bound = solve(fact.term, name, goal.context)
+            if bound is not None and samples(goal).direction(variable(name) - bound) == way:
+                yield bound
+
+
+def is_defined(term: Term, goal: Goal) -> bool:
+    """Whether the term seems to have a value throughout the region."""
+    return all(samples(goal).seen(part) <= signs for part, signs in conditions(term))
+
+
+def by_sign(polynomial: Term, goal: Goal) -> tuple[list[Term], list[Term]]:
+    """Its summands: those that are never negative, and the rest."""
+    parts = [monomial(powers) * coefficient for coefficient, powers in polynomial.monomials()]
+    positive = [part for part in parts if samples(goal).direction(part) == 1]
+    return positive, [part for part in parts if part not in positive]
+
+
+def grouped(polynomial: Term, atoms: list[Atom]) -> list[Term]:
+    """Its summands, gathered by their powers of these atoms."""
+    groups: dict[tuple[int, ...], list[Term]] = {}
+    for coefficient, powers in polynomial.monomials():
+        groups.setdefault(tuple(powers.get(atom, 0) for atom in atoms), []).append(
+            monomial(powers) * coefficient
+        )
+    return [total(parts) for _, parts in sorted(groups.items(), reverse=True)]

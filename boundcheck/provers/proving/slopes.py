@@ -1,0 +1,192 @@
+"""Moves of calculus: follow the sign of a derivative from an end, a point of equality or a limit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from itertools import product as pairs
+
+from flint import fmpq
+
+from boundcheck.formulas import elementary
+from boundcheck.formulas.elementary import SMOOTH_KINDS, derivative
+from boundcheck.formulas.term_trees import term_tree
+from boundcheck.formulas.terms import Atom, Term, product, variable
+from boundcheck.formulas.tree import fresh_name
+from boundcheck.kernel.context import Fact
+from boundcheck.kernel.enclosures import POSITIVE
+from boundcheck.kernel.goals import Goal
+from boundcheck.provers.proving import shapes
+from boundcheck.provers.proving.plans import (
+    DEAD_ENDS,
+    Move,
+    Plan,
+    chain,
+    compared,
+    samples,
+    split,
+    split_at,
+    stated,
+)
+
+_LANDMARKS = tuple(Term.of(fmpq(top, bottom)) for top, bottom in ((0, 1), (1, 1), (1, 2), (-1, 1), (2, 1)))
+
+
+@dataclass(frozen=True)
+class Form:
+    """The target over a positive divisor, chosen so that its derivative in `name` is simple."""
+
+    name: str
+    term: Term
+    divisor: Term
+    slope: Term
+    difficulty: float
+
+    def division(self, goal: Goal) -> Plan | None:
+        if not self.divisor.atoms:
+            return None
+        positive = Fact(self.divisor, POSITIVE)
+        if goal.context.knows(positive):
+            first = None
+        else:
+            first = (
+                split(positive)
+                if 0 in samples(goal).seen(self.divisor)
+                else Plan("have", (stated(positive),))
+            )
+        return chain(first, Plan("factor", (term_tree(self.divisor),)))
+
+
+def forms(goal: Goal, name: str) -> Iterator[Form | Move]:
+    """The target itself, and with each function isolated. A divisor that changes sign asks for a split."""
+    term = goal.inequality.term
+    special = [atom for atom in term.atoms if name in atom.variables and atom.args]
+    divisors = [Term.of(1)]
+    for atom in special:
+        by_degree = term.coefficients(atom) or {}
+        for degree in {max(by_degree, default=0), min(by_degree, default=0)} if by_degree else ():
+            if degree or atom.kind == "exp":
+                divisors.append(by_degree[degree])
+            if degree and atom.kind != "log":
+                divisors.append(by_degree[degree] * atom.term**degree)
+    for divisor in dict.fromkeys(_varying_part(divisor, name) for divisor in divisors):
+        try:
+            way = samples(goal).direction(divisor) if divisor.atoms else 1
+            quotient = term / divisor * (way or 1)
+            slope = derivative(quotient, name)
+            difficulty = shapes.difficulty(slope, goal.context) + 0.2 * bool(divisor.atoms)
+        except DEAD_ENDS:
+            continue
+        if way:
+            yield Form(name, quotient, divisor * way, slope, difficulty)
+        else:
+            for zero in _inside(goal, name, shapes.zeros(divisor, name, goal.context)):
+                yield Move(difficulty + 1.5, split_at(name, zero))
+
+
+def _varying_part(term: Term, name: str) -> Term:
+    return product(factor**power for factor, power in term.factors()[1] if name in factor.variables)
+
+
+def smooth_variables(goal: Goal) -> list[str]:
+    term = goal.inequality.term
+    rough = {name for atom in term.all_atoms if atom.kind not in SMOOTH_KINDS for name in atom.variables}
+    return sorted(term.variables - rough)
+
+
+def by_slopes(goal: Goal, form: Form) -> Iterator[Move]:
+    name, context = form.name, goal.context
+    seen = samples(goal).seen(form.slope) - {0}
+    special = [*_LANDMARKS, *(variable(other) for other in sorted(form.term.variables - {name}))]
+    special += shapes.zeros(form.slope, name, context)
+    special += [
+        zero
+        for atom in form.term.atoms
+        if atom.kind == "log"
+        for zero in shapes.zeros(atom.args[0] - 1, name, context)
+    ]
+    if len(seen) == 2:
+        turning = (
+            p
+            for p in _inside(goal, name, special)
+            if any(shapes.vanishes_at(t, name, p, context) for t in (form.slope, form.term))
+        )
+        for point in turning:
+            value = shapes.at(form.term, name, point, context)
+            left = 20 if value is None else shapes.difficulty(value, context)
+            yield Move(max(form.difficulty, left) + 0.3 + 0.5 * bool(value), split_at(name, point))
+        yield from _by_concavity(goal, form)
+        return
+    for way in seen or {1, -1}:
+        x = variable(name)
+        ends = list(shapes.bounds(goal, name, way))
+        beyond = [
+            p
+            for p in special
+            if samples(goal).direction(x - p) == way and shapes.vanishes_at(form.term, name, p, context)
+        ]
+        for anchor in dict.fromkeys([*ends, *beyond]):
+            yield from _from_anchor(goal, form, way, anchor)
+        for one, other in combinations(ends[:3], 2):
+            if samples(goal).seen(one - other) >= {1, -1}:
+                yield Move(form.difficulty + 3, split(Fact(one - other, POSITIVE)))
+        if not ends:
+            yield from _from_infinity(goal, form, way)
+
+
+def _from_anchor(goal: Goal, form: Form, way: int, anchor: Term) -> Iterator[Move]:
+    value = shapes.at(form.term, form.name, anchor, goal.context)
+    left = 2.0 if value is None else shapes.difficulty(value, goal.context) + bool(value) / 2
+    difficulty = max(form.difficulty, left) + min(form.difficulty, left) / 5
+    step = variable(form.name) - anchor
+    relation = ">" if way == 1 else "<"
+    if goal.inequality.signs == POSITIVE and not (value and samples(goal).seen(value) == {1}):
+        if 0 not in samples(goal).seen(step):
+            yield Move(
+                difficulty,
+                chain(form.division(goal), Plan("monotone", (compared(form.name, relation, anchor),))),
+            )
+        difficulty += 1
+    yield Move(
+        difficulty,
+        chain(form.division(goal), Plan("monotone", (compared(form.name, relation + "=", anchor),))),
+    )
+
+
+def _from_infinity(goal: Goal, form: Form, way: int) -> Iterator[Move]:
+    """The target falls toward an infinite end. A new variable brings that end to 0."""
+    x, name = variable(form.name) * -way, fresh_name("u", goal.variables)
+    u, signs = variable(name), goal.context.signs
+    if samples(goal).seen(x - 1) >= {-1} and samples(goal).seen(x) != {1}:
+        yield Move(form.difficulty + 2, split_at(form.name, Term.of(-way)))
+        return
+    changes = [(1 / x, 1 / u)]
+    if any(atom.kind == "exp" and form.name in atom.variables for atom in form.term.all_atoms):
+        changes.insert(0, (elementary.exp(-x, signs), -Atom("log", u).term))
+    for rank, (forward, backward) in enumerate(changes):
+        equation = compared(form.name, "==", backward * -way)
+        plan = (
+            Plan("define", (compared(name, "==", forward),))
+            >> Plan("have", (equation,))
+            >> Plan("eliminate", (equation,))
+        )
+        yield Move(form.difficulty + 1 + rank, plan)
+
+
+def _by_concavity(goal: Goal, form: Form) -> Iterator[Move]:
+    try:
+        bend = derivative(form.slope, form.name)
+    except DEAD_ENDS:
+        return
+    if samples(goal).direction(bend) == -1:
+        for low, high in pairs(shapes.bounds(goal, form.name, 1), shapes.bounds(goal, form.name, -1)):
+            ends = (shapes.at(form.term, form.name, end, goal.context) for end in (low, high))
+            left = [2.0 if value is None else shapes.difficulty(value, goal.context) for value in ends]
+            plan = Plan("concave", (compared(form.name, ">=", low), compared(form.name, "<=", high)))
+            yield Move(
+                max(shapes.difficulty(bend, goal.context), *left) + 0.5, chain(form.division(goal), plan)
+            )
+
+
+def _inside(goal: Goal, name: str, points: list[Term]) -> list[Term]:
+    """Those that have samples on both sides."""
+    return [point for point in dict.fromkeys(points) if samples(goal).seen(variable(name) - point) >= {1, -1}]
