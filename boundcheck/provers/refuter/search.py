@@ -1,0 +1,224 @@
+"""The ways of looking for a bad point: simple points, samples on a logarithmic scale, and descents."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count, islice
+from random import Random
+
+from flint import fmpq
+
+from boundcheck.formulas.ranges import Box
+from boundcheck.formulas.tree import Expr, Op, conjuncts, walk
+from boundcheck.provers.refuter import descent
+from boundcheck.provers.refuter.chart import END, Atlas, Axis, Chart, Coordinate, point_key
+from boundcheck.provers.refuter.gauge import OUTSIDE, Aim, Gauge, Point, Reading, Scale, Value, without_not
+from boundcheck.provers.refuter.simplicity import SMALL, real_simplicity, recognised, simplest_near
+from boundcheck.provers.refuter.solving import hazards
+
+Observer = Callable[[Point, Reading], None]
+"""Sees every new point. It may end the search by raising."""
+
+_SPREADS = (1.5, 4.0, 15.0, 80.0, 2000.0)
+_SPREAD_WEIGHTS = (45, 30, 18, 6, 1)
+_FARTHEST = 100_000.0
+_MOST_REMEMBERED = 50_000
+_STALE = 2000
+_TOUCHING = 1e-7
+
+
+class Search:
+    """Looks within a box. Each public method does one short stint, and later stints go elsewhere."""
+
+    def __init__(self, atlas: Atlas, gauge: Gauge, box: Box, observe: Observer, seed: int = 0) -> None:
+        self.charts = [Chart(axes, gauge, box) for axes in atlas.orders]
+        self._gauge = gauge
+        self._observe = observe
+        self._random = Random(seed)
+        show = without_not(gauge.problem.show)
+        self._goals = conjuncts(show)
+        self._hazards = [each for each in dict.fromkeys(hazards(show)) if _intricate(each, show)]
+        self._seen: dict[tuple[object, ...], tuple[Aim | None, float]] = {}
+        self._repeats = 0
+        self._choices: dict[tuple[object, ...], list[Value]] = {}
+        self._ranks = (ranks for total in count() for ranks in _compositions(total, len(self.charts[0].axes)))
+
+    @property
+    def exhausted(self) -> bool:
+        """Nothing new has turned up for a long time, as in a small finite domain."""
+        return self._repeats > _STALE or (not self.charts[0].axes and bool(self._seen))
+
+    def probe(self, point: Point, aim: Aim | None = None) -> float:
+        key = point_key(point)
+        self._gauge.budget.spend(10)
+        known = self._seen.get(key)
+        self._repeats = self._repeats + 1 if known else 0
+        if known and aim in (None, known[0]):
+            return known[1]
+        reading = self._gauge.read(point, aim)
+        if len(self._seen) > _MOST_REMEMBERED:
+            self._seen.clear()
+        self._seen[key] = aim, reading.margin
+        self._observe(point, reading)
+        return reading.margin
+
+    def simple_points(self, aim: Aim | None = None) -> None:
+        """The next few combinations of small numbers, ends and landmarks, simplest first."""
+        for ranks in islice(self._ranks, 8 if self.charts[0].axes else 1):
+            for chart in self.charts[:2]:
+                point: dict[str, Value] = {}
+                for axis, rank in zip(chart.axes, ranks, strict=True):
+                    self._gauge.budget.spend(5)
+                    choices = self._simple_values(chart, axis, point)
+                    if rank >= len(choices):
+                        break
+                    point[axis.name] = choices[rank]
+                else:
+                    self.probe(point, aim)
+
+    def _simple_values(self, chart: Chart, axis: Axis, earlier: Point) -> list[Value]:
+        key = (id(chart), axis.name, point_key(earlier))
+        if key not in self._choices:
+            self._gauge.budget.spend(150)
+            span = chart.span(axis, earlier)
+            marks = span.only or list(chart.marks(axis, span, earlier, (1, 2, 3, 0)))
+            values: list[Value]
+            if axis.integer:
+                ends = (end.near for end in (span.low, span.high) if end is not None)
+                least = fmpq(0) if span.holds(fmpq(0)) else min(ends, key=abs)
+                near = [] if span.only else [least + way * step for step in range(24) for way in (1, -1)]
+                near[8:8] = [fmpq(mark.near.floor()) for mark in marks]
+                values = [value for value in near if span.holds(value)]
+            else:
+                small = [] if span.only else list(islice(filter(span.holds, SMALL), 12))
+                special = sorted((chart.value(mark, earlier) for mark in marks), key=real_simplicity)
+                if span.low and span.high and not span.only:
+                    special.append((span.low.near + span.high.near) / 2)
+                values = [*small[:3], *special, *small[3:]]
+            self._choices[key] = list({point_key({"": value}): value for value in values}.values())
+        return self._choices[key]
+
+    def samples(self, aim: Aim | None = None, size: int = 12) -> tuple[Chart, list[Coordinate]]:
+        """A few random points, and the one with the least margin."""
+        chart = self._random.choice(self.charts)
+        spread = self._spread()
+        drawn = [[self._coordinate(axis, spread) for axis in chart.axes] for _ in range(size)]
+        return chart, min(drawn, key=lambda coordinates: self.probe(chart.point(coordinates), aim))
+
+    def _spread(self) -> float:
+        return self._random.choices(_SPREADS, _SPREAD_WEIGHTS)[0]
+
+    def _coordinate(self, axis: Axis, spread: float) -> Coordinate:
+        random = self._random
+        anchor = END if random.random() < 0.6 else random.randrange(len(axis.landmarks))
+        u = random.gauss(0, spread if random.random() < 0.6 else _SPREADS[0])
+        if random.random() < 0.15:
+            u = -math.inf
+        elif axis.integer and random.random() < 0.6:
+            u = abs(u) + 1
+        level = (
+            round(math.exp(abs(random.gauss(0, 1.5)))) - 1 if random.random() < 0.9 else -random.randrange(4)
+        )
+        return Coordinate(anchor, random.choice((1, -1)), u, random.random() < 0.5, level)
+
+    def random_aim(self) -> Aim:
+        hazard = self._hazards and self._random.random() < 0.15
+        condition: Expr = self._random.choice(self._hazards if hazard else self._goals)
+        return Aim(condition, self._random.choices(list(Scale), (6, 2, 1))[0])
+
+    def descent(self, aim: Aim | None = None, tolerance: float = 0.01) -> None:
+        """Go downhill from the best of a few samples."""
+        aim = aim or self.random_aim()
+        chart, start = self.samples(aim, self._random.choice((1, 2, 4, 10)))
+        self.descend(chart, start, aim, tolerance)
+
+    def descend(self, chart: Chart, start: Sequence[Coordinate], aim: Aim, tolerance: float = 0.01) -> None:
+        here = list(start)
+        margin = self.probe(chart.point(here), aim)
+        for leg in range(3):
+            before = margin
+            here, margin = self._slide(chart, here, aim, tolerance)
+            here, margin = self._hop(chart, here, margin, aim)
+            if (
+                len(here) == 1
+                or margin == math.inf
+                or (leg and not before - margin > 20 * tolerance * abs(margin))
+            ):
+                break
+        if margin < OUTSIDE:
+            self._snap(chart, here, aim, symbolic=margin < _TOUCHING)
+
+    def _slide(
+        self, chart: Chart, start: list[Coordinate], aim: Aim, tolerance: float
+    ) -> tuple[list[Coordinate], float]:
+        def placed(us: Sequence[float]) -> list[Coordinate]:
+            return [Coordinate(old[0], old[1], u, *old[3:]) for old, u in zip(start, us, strict=True)]
+
+        def height(us: Sequence[float]) -> float:
+            margin = self.probe(chart.point(placed(us)), aim)
+            return margin or 3 * OUTSIDE  # an exact tie is a false bottom: nothing leads on from it
+
+        us = [coordinate.u for coordinate in start]
+        free = [place for place, u in enumerate(us) if math.isfinite(u)]
+        self._random.shuffle(free)
+        widest = max((abs(us[place]) for place in free), default=0.0)
+        reach = min(_FARTHEST, 2 * widest + self._random.choices((3, 12, 50, 600), (3, 4, 3, 1))[0])
+        rounds = self._random.choice((2, 4, 12))
+        us, margin = descent.minimum(height, us, free, reach=reach, rounds=rounds, tolerance=tolerance)
+        return placed(us), margin
+
+    def _hop(
+        self, chart: Chart, here: list[Coordinate], margin: float, aim: Aim
+    ) -> tuple[list[Coordinate], float]:
+        """Change one coordinate at a time: to its ends, off an end, to a neighbour, or to anywhere."""
+        for place, axis in enumerate(chart.axes):
+            old = here[place]
+            if math.isfinite(old.u):
+                options = [old._replace(u=math.copysign(math.inf, old.u))]
+            else:
+                options = [
+                    old._replace(u=math.copysign(u, old.u), way=way) for u in (1, 6) for way in (1, -1)
+                ]
+            if axis.integer:
+                options += [old._replace(shift=old.shift + step) for step in (1, -1, 2, -2)]
+            options += [self._coordinate(axis, self._spread()) for _ in range(3)]
+            for option in options:
+                trial = [*here[:place], option, *here[place + 1 :]]
+                if 0 != (height := self.probe(chart.point(trial), aim)) < margin:
+                    here, margin = trial, height
+        return here, margin
+
+    def _snap(self, chart: Chart, here: list[Coordinate], aim: Aim, *, symbolic: bool) -> None:
+        """A claim that fails only at one point, such as x = e, is approached but never hit."""
+        if all(axis.integer for axis in chart.axes):
+            return
+        for error in (1e-2, 1e-5, 1e-9):
+            self._gauge.budget.spend(30 * len(here))
+            self.probe(chart.point(here, partial(simplest_near, error=error)), aim)
+        if symbolic and _strict(aim.condition):
+            self._gauge.budget.spend(500 * len(here))
+            self.probe(chart.point(here, _closed_form), aim)
+
+
+def _closed_form(value: fmpq) -> Value:
+    if abs(value) < fmpq(1, 10**9):
+        return fmpq(0)
+    guess = recognised(value, 1e-7)
+    return value if guess is None else guess
+
+
+def _strict(condition: Expr) -> bool:
+    return any(isinstance(part, Op) and part.name in ("<", ">", "!=") for part in walk(condition))
+
+
+def _intricate(hazard: Op, show: Expr) -> bool:
+    """Landmarks already cover where a short expression vanishes."""
+    return hazard.size > 6 and isinstance(show, Op) and hazard.free <= show.free
+
+
+def _compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
+    if parts <= 1:
+        yield (total,) * parts
+        return
+    for first in range(total + 1):
+        yield from ((first, *rest) for rest in _compositions(total - first, parts - 1))

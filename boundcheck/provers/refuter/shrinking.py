@@ -1,0 +1,194 @@
+"""From a bad point to the simplest bad point that can be found."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+
+from flint import fmpq
+
+from boundcheck.exact.interval import Interval
+from boundcheck.formulas.ranges import Box
+from boundcheck.provers.refuter.chart import Atlas, point_key
+from boundcheck.provers.refuter.gauge import Gauge, Point, Reading, Value
+from boundcheck.provers.refuter.search import Search
+from boundcheck.provers.refuter.simplicity import (
+    SMALL,
+    convergents,
+    magnitude,
+    real_simplicity,
+    roundings,
+    simplicity,
+)
+from boundcheck.runtime.deadline import OutOfTime
+
+_WINDOW = 24
+_MOST_DIGITS = 40
+_STINT = 25_000
+
+
+class _Improved(Exception):
+    pass
+
+
+class Shrinker:
+    """`confirm` asks the kernel whether a point is as bad as the first. `best` has always passed it."""
+
+    def __init__(
+        self, atlas: Atlas, gauge: Gauge, box: Box, start: Point, confirm: Callable[[Point], bool]
+    ) -> None:
+        self._atlas = atlas
+        self._gauge = gauge
+        self._box = box
+        self._confirm = confirm
+        self._names = gauge.problem.variables
+        self._integers = [name for name in self._names if name in gauge.problem.integers]
+        self._tried: set[tuple[object, ...]] = set()
+        self.best = {name: start[name] for name in self._names}
+
+    def shrink(self) -> None:
+        """It ends when nothing helps, or by `OutOfTime`."""
+        self._one_by_one()
+        if len(self._names) > 1:
+            self._cap_integers()
+            self._pin_reals()
+
+    def _offer(self, changes: Point, reading: Reading | None = None) -> bool:
+        point = {name: changes.get(name, self.best[name]) for name in self._names}
+        self._gauge.budget.spend(25 * len(point))
+        if (key := point_key(point)) in self._tried:
+            return False
+        if not simplicity(point, self._integers) < simplicity(self.best, self._integers):
+            return False
+        self._tried.add(key)
+        if (reading or self._gauge.read(point, None)).status in ("fails", "tied") and self._confirm(point):
+            self.best = point
+            return True
+        return False
+
+    def _near(self, name: str) -> fmpq:
+        value = self.best[name]
+        return value if isinstance(value, fmpq) else (self._gauge.number(value, {}) or (fmpq(0),))[0]
+
+    def _one_by_one(self) -> None:
+        before = None
+        while before != self.best:
+            before = self.best
+            self._scale_integers()
+            for name in self._names:
+                if name in self._integers:
+                    self._lower_integer(name)
+                else:
+                    any(self._offer({name: value}) for value in self._simpler_reals(name))
+
+    def _least(self, name: str) -> fmpq:
+        return abs(self._box[name]).low or fmpq(0)
+
+    def _lower_integer(self, name: str) -> None:
+        """The smallest few, then bisection (first on the number of digits), then the few just below."""
+        least, sign = self._least(name), -1 if self._near(name) < 0 else 1
+        if any(self._offer({name: way * (least + step)}) for step in range(_WINDOW) for way in (1, -1)):
+            return
+        good = least
+        while (bad := abs(self._near(name))) - good > max(1, bad / 10**_MOST_DIGITS):
+            if bad > 100 * (good + 1):
+                middle = fmpq(10) ** ((magnitude(good + 1) + magnitude(bad) + 1) // 2)
+            else:
+                middle = fmpq(((good + bad) / 2).floor())
+            if not self._offer({name: sign * middle}):
+                good = middle
+        if bad > 10**_MOST_DIGITS:
+            return
+        while any(self._offer({name: self._near(name) - sign * step}) for step in range(_WINDOW, 0, -1)):
+            pass
+
+    def _scale_integers(self) -> None:
+        """Integers that must keep their ratio, or their difference, fall together."""
+        groups = dict.fromkeys([tuple(self._integers), *islice(combinations(self._integers, 2), 10)])
+        for group in (group for group in groups if len(group) > 1):
+            for share in (fmpq(1, 10**6), fmpq(1, 10), fmpq(1, 2), fmpq(9, 10)):
+                while self._offer({name: fmpq((self._near(name) * share).ceil()) for name in group}):
+                    pass
+            step = min(abs(self._near(name)) for name in group)
+            for _ in range(_MOST_DIGITS):
+                if step >= 1 and not self._offer({name: self._near(name) - step for name in group}):
+                    step = fmpq((step / 2).floor())
+
+    def _simpler_reals(self, name: str, *, nearby: bool = False) -> list[Value]:
+        near, side = self._near(name), self._box[name]
+        options = set() if nearby else set(SMALL)
+        if near:
+            options.update(self._nearby(near))
+        self._gauge.budget.spend(len(options) * (12 + near.height_bits() // 50))
+        ceiling = real_simplicity(self.best[name])
+        fitting = (value for value in options if not (side & Interval.point(value)).empty)
+        ranked = sorted((real_simplicity(value), value) for value in fitting)
+        return [value for rank, value in ranked if rank < ceiling]
+
+    def _nearby(self, near: fmpq) -> Iterator[fmpq]:
+        """Roundings, convergents, and the same with the distance from a short number made rounder."""
+        for digits in range(1, min(_MOST_DIGITS, 2 + near.height_bits() // 3)):
+            yield from roundings(near, digits)
+        yield from islice(convergents(near), 12)
+        for base in (fmpq(0), *islice(convergents(near), 3)):
+            if offset := near - base:
+                power, sign = magnitude(offset), 1 if offset > 0 else -1
+                powers = {
+                    power - 1,
+                    power,
+                    power + 1,
+                    *(power - power * share // 16 for share in range(1, 17)),
+                }
+                yield from (base + sign * fmpq(10) ** each for each in powers)
+                yield from (base + sign * digit * fmpq(10) ** (power - (power > 0)) for digit in (2, 3, 5, 9))
+
+    def _cap_integers(self) -> None:
+        """Search again with all integers under a cap, which is bisected."""
+        good = max(map(self._least, self._integers), default=fmpq(0)) - 1
+        while self._integers and (bad := max(abs(self._near(name)) for name in self._integers)) - good > max(
+            1, bad / 50
+        ):
+            cap = fmpq(((good + 2) * bad).p.isqrt() if bad > 4 * (good + 2) else ((good + bad) / 2).floor())
+            if not self._search({name: Interval(-cap, cap) for name in self._integers}):
+                good = cap
+
+    def _pin_reals(self) -> None:
+        """Make one real simpler, and let the later ones follow."""
+        reals = [name for name in self._names if name not in self._integers]
+        for place, name in enumerate(reals[:-1]):
+            if sum(real_simplicity(self.best[other])[0] for other in reals[place:]) <= 3 * len(reals[place:]):
+                return
+            fixed = {other: Interval.point(self._near(other)) for other in (*self._integers, *reals[:place])}
+            near = self._near(name)
+            options = {each for digits in (1, 2, 3) for each in roundings(near, digits)} if near else set()
+            for value in sorted({*options, *islice(convergents(near), 3)}, key=real_simplicity)[:5]:
+                simpler = real_simplicity(value) < real_simplicity(self.best[name])
+                if simpler and self._search(fixed | {name: Interval.point(value)}):
+                    break
+
+    def _search(self, limits: Box) -> bool:
+        """Whether a short search of a smaller box, which starts from the best point, improves on it."""
+        box = {name: side & limits.get(name, Interval()) for name, side in self._box.items()}
+        if any(side.empty for side in box.values()):
+            return False
+
+        def observe(point: Point, reading: Reading) -> None:
+            if reading.status in ("fails", "tied") and self._offer(point, reading):
+                raise _Improved
+
+        whole, before = self._gauge.budget, self.best
+        search = Search(self._atlas, self._gauge, box, observe, seed=len(self._tried))
+        self._gauge.budget = whole.part(_STINT)
+        with contextlib.suppress(_Improved, OutOfTime):
+            values = {name: self._near(name) for name in self._names}
+            search.simple_points()
+            for chart in search.charts[:2]:
+                search.descend(chart, chart.locate(values), search.random_aim())
+            while not search.exhausted:
+                search.simple_points()
+                search.descent()
+        self._gauge.budget = whole
+        whole.spend(0)
+        if self.best is before:
+            return False
+        self._one_by_one()
+        return True
