@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.2
 
 
 class Executor(Protocol):
+    on_one_machine: bool  # then a call that runs alone may use `slots` threads
+
     @property
     def slots(self) -> int:
         """How many calls run at once."""
@@ -44,6 +46,7 @@ def gather(executor: Executor, calls: Calls[Result]) -> list[Result]:
 class InlineExecutor:
     """In this process, with no clock."""
 
+    on_one_machine = True
     slots = 1
 
     def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
@@ -87,6 +90,8 @@ class _Crew:
 
 
 class LocalExecutor:
+    on_one_machine = True
+
     def __init__(self, jobs: int, deadline: Deadline, memory_bytes: int | None = None) -> None:
         self.slots = jobs
         self._deadline, self._memory_bytes = deadline, memory_bytes
@@ -127,6 +132,8 @@ def _dismiss_on_cluster(name: str) -> None:
 
 class DaskExecutor:
     """Every worker of the cluster needs the same version of boundcheck."""
+
+    on_one_machine = False
 
     def __init__(self, address: str, deadline: Deadline, memory_bytes: int | None = None) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Machine instructions that numba has no words for: bit counts, and arithmetic on `LANES` numbers at once.
+"""Machine instructions that numba has no words for: bit counts, a lock, and arithmetic on `LANES` numbers at once.
 
 LLVM maps them to whatever the processor has. Lanes have `+`, `-`, `*`, `&` and `|`. They are loaded from
 and stored to contiguous arrays at a flat index, which is not checked.
@@ -52,6 +52,16 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return _instruction(types.int64(types.int64), lambda builder, x: builder.cttz(x, cgutils.false_bit))
 
 
+def _exchange(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Store a word and return the old one, in one step that orders all memory accesses around it."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.atomic_rmw("xchg", builder.gep(data, [values[1]]), values[2], "acq_rel")
+
+    return types.int64(array, types.intp, types.int64), emit
+
+
 def _load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=4)
@@ -84,6 +94,23 @@ def _least(_: Any, lanes: Any) -> Any:
     )
 
 
+def _total(_: Any, lanes: Any) -> Any:
+    return _instruction(
+        lanes.dtype(lanes), lambda builder, x: _llvm(builder, "vector.reduce.add", x.type.element, x)
+    )
+
+
+def _picked(_: Any, lanes: Any, word: Any) -> Any:
+    """The lanes whose bits are set in the word, and zero in the others."""
+
+    def emit(builder: Any, values: Any, bits: Any) -> Any:
+        return builder.select(
+            builder.bitcast(bits, ir.VectorType(cgutils.bool_t, LANES)), values, values.type(None)
+        )
+
+    return _instruction(lanes(lanes, types.int64), emit)
+
+
 def _larger(_: Any, left: Any, right: Any) -> Any:
     compare = ir.IRBuilder.fcmp_ordered if isinstance(left.dtype, types.Float) else ir.IRBuilder.icmp_signed
     return _instruction(
@@ -108,11 +135,14 @@ def _give_operator(symbol: Any, on_integers: Any, on_floats: Any = None) -> None
 
 bit_count = intrinsic(_bit_count)
 lowest_bit = intrinsic(_lowest_bit)
+exchange = intrinsic(_exchange)
 load = intrinsic(_load)
 store = intrinsic(_store)
 broadcast = intrinsic(_broadcast)
 bit_counts = intrinsic(_bit_counts)
 least = intrinsic(_least)
+total = intrinsic(_total)
+picked = intrinsic(_picked)
 larger = intrinsic(_larger)
 
 _give_operator(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)

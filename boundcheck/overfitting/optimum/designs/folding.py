@@ -152,7 +152,7 @@ def fold(
     first_choice = queries * rank(counts, parents.rank_steps)
     for query in range(parents.first_query, queries):
         number = parent_rank(counts, query, parents, parent)
-        seat = _seating(level, level.family[number], level.move[number], parent, steps)
+        seat = _seating(level, np.int64(level.family[number]), np.int64(level.move[number]), parent, steps)
         inner = lines = 1
         for axis in range(queries - 1):
             rest[axis] = sides[0] if skewed and query == 0 else sides[axis + (axis >= query)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -13,8 +14,8 @@ from boundcheck.overfitting.optimum.definition import split
 from boundcheck.overfitting.optimum.problem import Labels, Problem, Query
 from boundcheck.overfitting.optimum.sets.memo import UNSOLVED, new_memo
 from boundcheck.overfitting.optimum.sets.method import UNLIMITED, slots_per_point
-from boundcheck.overfitting.optimum.sets.search import least_loss
-from boundcheck.overfitting.optimum.sets.states import ORIGIN, SCRATCH_SHAPE, Rules, Words, normalise
+from boundcheck.overfitting.optimum.sets.search import Turn, least_loss
+from boundcheck.overfitting.optimum.sets.states import Rules, Words, new_scratch, normalise
 from boundcheck.overfitting.optimum.strategy import Step, merged
 
 
@@ -37,7 +38,7 @@ class _Search:
     def __init__(self, problem: Problem, memory_bytes: int) -> None:
         self._problem, self._pool = problem, problem.m - 1
         self._rules = Rules(problem.m, slots_per_point(problem), problem.abstain)
-        self._memo = _memo(self._rules, memory_bytes)
+        self._memo, self._scratch = _memo(self._rules, memory_bytes), new_scratch()
 
     def opening(self, asked: int, answer: int) -> _Set:
         points = range(self._problem.n)
@@ -47,17 +48,17 @@ class _Search:
         ]
         return _Set(labelings, tuple(int(point < asked) for point in points), self._problem.k - 1)
 
-    def loss(self, state: _Set, budget: int) -> int:
+    def loss(self, state: _Set, budget: int, threads: int) -> int:
         """The least loss if that is below the budget, and otherwise a lower bound that is not."""
         members, pooled, _ = self._normal(state)
-        return self._solve(members, pooled, state.left, budget)[0] if members[0] else 0
+        return self._solve(members, pooled, state.left, budget, threads)[0] if members[0] else 0
 
     def tree(self, state: _Set) -> Step:
         members, pooled, origin = self._normal(state)
         if state.left == 0 or members[0] == 0:
             return Step(merged((label, 1) for label in self._commonest(state)))
         query = self._real_query(
-            state, members, self._solve(members, pooled, state.left, UNLIMITED)[1], origin
+            state, members, self._solve(members, pooled, state.left, UNLIMITED, 1)[1], origin
         )
         labelings, drawn = list(state.labelings), list(state.drawn)
         for point, label in enumerate(query):
@@ -70,19 +71,34 @@ class _Search:
         then = ((answer, self.tree(_Set(cell, tuple(drawn), state.left - 1))) for (answer,), cell in cells)
         return Step(merged((label, 1) for label in query), tuple(then))
 
-    def _solve(self, members: Words, pooled: int, left: int, budget: int) -> tuple[int, int]:
-        """A search that allows no loss at all prunes far more, so it goes first."""
-        arguments = self._rules, self._memo, np.zeros(SCRATCH_SHAPE, np.int64)
-        loss, query = least_loss(members, pooled, left, 1, *arguments)
-        return least_loss(members, pooled, left, budget, *arguments) if query == UNSOLVED else (loss, query)
+    def _solve(self, members: Words, pooled: int, left: int, budget: int, threads: int) -> tuple[int, int]:
+        called_off, results = np.zeros(1, np.int64), []
+
+        def search(thread: int) -> None:
+            arguments = self._rules, self._memo, new_scratch(), Turn(thread, threads, called_off)
+            try:
+                # A search that allows no loss at all prunes far more, so it goes first.
+                result = least_loss(members, pooled, left, 1, *arguments)
+                if result[1] == UNSOLVED:
+                    result = least_loss(members, pooled, left, budget, *arguments)
+                if not called_off[0]:
+                    results.append(result)
+            finally:
+                called_off[0] = 1
+
+        if threads == 1:
+            search(0)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(search, range(threads)))
+        return results[0]
 
     def _normal(self, state: _Set) -> tuple[Words, int, list[int]]:
         m, width = self._rules.m, self._rules.width
         slots = (np.array(state.labelings, np.int64) + 1) % m + width * np.arange(self._problem.n)
         members = (np.int64(1) << slots).sum(axis=1)
         pooled = sum(drawn + 1 << point * width for point, drawn in enumerate(state.drawn) if drawn < m - 1)
-        scratch = np.zeros(SCRATCH_SHAPE, np.int64)
-        return members, normalise(members, pooled, self._rules, scratch), scratch[ORIGIN].tolist()
+        return members, normalise(members, pooled, self._rules, self._scratch), self._scratch.origin.tolist()
 
     def _real_query(self, state: _Set, members: Words, query: int, origin: list[int]) -> Query:
         m, width = self._rules.m, self._rules.width
@@ -115,7 +131,7 @@ class _Search:
 
 
 def opening_loss(
-    problem: Problem, memory_bytes: int, asked: int, answers: dict[int, int], budget: int
+    problem: Problem, memory_bytes: int, threads: int, asked: int, answers: dict[int, int], budget: int
 ) -> int:
     """The least loss over these answers, each counted so many times; or a lower bound of `budget` or more."""
     search = _Search(problem, memory_bytes)
@@ -123,7 +139,9 @@ def opening_loss(
     for cap in (1, UNLIMITED):
         for answer, times in answers.items():
             spare = budget - (sum(losses.values()) - losses[answer])
-            losses[answer] = times * search.loss(search.opening(asked, answer), min(cap, -(-spare // times)))
+            losses[answer] = times * search.loss(
+                search.opening(asked, answer), min(cap, -(-spare // times)), threads
+            )
             if sum(losses.values()) >= budget:
                 return sum(losses.values())
     return sum(losses.values())

@@ -64,16 +64,36 @@ def _label_bitmaps(members: Words, places: Words, words: int, rules: Rules) -> B
 
 
 @kernel
-def _answer_bitmaps(members: Words, places: Words, words: int, queries: Words) -> Bitmaps:
+def _answer_bitmaps(labels: Bitmaps, queries: Words, rules: Rules) -> Bitmaps:
     """[answer, word, query]: the members that give each answer. The last query repeats to fill the lanes."""
-    most = 0
-    for query in queries:
-        most = max(most, bit_count(query))
-    bitmaps = np.zeros((most + 1, words, -(-len(queries) // LANES) * LANES), np.int32)
-    for index, member in enumerate(members):
-        word, bit = places[index] // _WORD, 1 << (places[index] % _WORD)
-        for lane in range(bitmaps.shape[2]):
-            bitmaps[bit_count(member & queries[min(lane, len(queries) - 1)]), word, lane] |= bit
+    words, lanes, asked = labels.shape[1], -(-len(queries) // LANES) * LANES, possible_slots(queries)
+    points = [point for point in range(len(labels) // rules.width) if field(asked, point, rules)]
+    bitmaps = np.empty((len(points) + 1, words, lanes), np.int32)
+    asks, zero = np.empty((rules.width, lanes), np.int32), broadcast(np.int32(0))
+    for word in range(words):
+        everyone = 0
+        for slot in range(rules.width):
+            everyone |= labels[slot, word]
+        for block in range(0, lanes, LANES):
+            store(bitmaps, word * lanes + block, broadcast(np.int32(everyone)))
+    for done, point in enumerate(points):
+        first = point * rules.width
+        for slot in range(rules.width):
+            for lane in range(len(queries)):
+                asks[slot, lane] = -(queries[lane] >> (first + slot) & 1)
+            for lane in range(len(queries), lanes):
+                asks[slot, lane] = -(queries[-1] >> (first + slot) & 1)
+        for word in range(words):
+            for block in range(0, lanes, LANES):
+                right = rising = zero
+                for slot in range(rules.width):
+                    right = right | (load(asks, slot * lanes + block) & broadcast(labels[first + slot, word]))
+                for answer in range(done + 1):  # those that are right at this point move up by one
+                    place = (answer * words + word) * lanes + block
+                    before = load(bitmaps, place)
+                    store(bitmaps, place, (before - (before & right)) | rising)
+                    rising = before & right
+                store(bitmaps, ((done + 1) * words + word) * lanes + block, rising)
     return bitmaps
 
 
@@ -86,8 +106,8 @@ def best_last_query(members: Words, pooled: int, floor: int, rules: Rules) -> tu
     places, weights = _seat(members, pooled, rules)
     words = len(weights)
     labels = _label_bitmaps(members, places, words, rules)
-    by_head = _answer_bitmaps(members, places, words, heads)
-    by_tail = _answer_bitmaps(members, places, words, tails)
+    by_head = _answer_bitmaps(labels, heads, rules)
+    by_tail = _answer_bitmaps(labels, tails, rules)
     tail_answers, _, tail_lanes = by_tail.shape
     pool_weights = np.empty((points, words), np.int32)
     for point in range(points):

@@ -3,16 +3,15 @@
 The first query asks label 0 of the first `asked` points, and abstains at the others.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from functools import partial
 from math import comb
-from typing import Any
 
 from boundcheck.overfitting.optimum.job import Job, elsewhere
 from boundcheck.overfitting.optimum.problem import Problem
 from boundcheck.overfitting.optimum.strategy import Step, merged
-from boundcheck.runtime.executors import gather
+from boundcheck.runtime.executors import Result, gather
 
 UNLIMITED = 2**31  # every loss is below this
 
@@ -31,28 +30,39 @@ def fits_in_words(problem: Problem) -> bool:
 def solve_by_sets(job: Job) -> None:
     problem = job.problem
     perfect = problem.n * problem.labelings
-    asked = _perfect_opening(job) if problem.abstain else None
-    loss = 0
+    asked, loss = _perfect_opening(job) if problem.abstain else None, 0
     if asked is None:
-        asked = problem.n
-        loss = _loss_of_asking_all(job)
+        asked, loss = problem.n, _loss_of_asking_all(job)
         job.low = problem.accuracy(perfect - loss)
         others = range(problem.n - 1 if problem.abstain else 0, 0, -1)
-        calls = [_task("opening_loss", job, fewer, _answers(problem, fewer), loss) for fewer in others]
-        for index, other_loss in job.executor.run(calls):
+        # Each task is made when its turn comes, with the least loss so far as its budget.
+        for index, other_loss in _run(
+            job, (_loss_task(job, fewer, _answers(problem, fewer), loss) for fewer in others)
+        ):
             if other_loss < loss:
                 asked, loss = others[index], other_loss
                 job.low = problem.accuracy(perfect - loss)
     job.settle(perfect - loss)
     if job.wants_tree:
-        steps = gather(
-            job.executor, [_task("opening_tree", job, asked, answer) for answer in range(asked + 1)]
+        tasks = (
+            _kernels("opening_tree", problem, job.memory_bytes, asked, answer) for answer in range(asked + 1)
         )
-        job.tree = Step(merged([(0, asked), (None, problem.n - asked)]), tuple(enumerate(steps)))
+        steps = dict(_run(job, tasks))
+        job.tree = Step(merged([(0, asked), (None, problem.n - asked)]), tuple(sorted(steps.items())))
 
 
-def _task(function: str, job: Job, *arguments: object) -> Callable[[], Any]:
-    return _kernels(function, job.problem, job.memory_bytes, *arguments)
+def _loss_task(job: Job, asked: int, answers: dict[int, int], budget: int) -> Callable[[], int]:
+    threads = job.executor.slots if job.executor.on_one_machine else 1
+    return _kernels("opening_loss", job.problem, job.memory_bytes, threads, asked, answers, budget)
+
+
+def _run(job: Job, tasks: Iterable[Callable[[], Result]]) -> Generator[tuple[int, Result], None, None]:
+    """Openings share most of their sets. So on one machine they take turns, on threads with one memo."""
+    if job.executor.on_one_machine:
+        for index, task in enumerate(tasks):
+            yield index, gather(job.executor, [task])[0]
+    else:
+        yield from job.executor.run(list(tasks))
 
 
 def _answers(problem: Problem, asked: int) -> dict[int, int]:
@@ -67,16 +77,16 @@ def _answers(problem: Problem, asked: int) -> dict[int, int]:
 def _perfect_opening(job: Job) -> int | None:
     """A search that allows no loss at all prunes far more, so it goes first."""
     choices = range(job.problem.n, 0, -1)
-    calls = [_task("opening_loss", job, asked, _answers(job.problem, asked), 1) for asked in choices]
-    with closing(job.executor.run(calls)) as losses:
+    tasks = (_loss_task(job, asked, _answers(job.problem, asked), 1) for asked in choices)
+    with closing(_run(job, tasks)) as losses:
         return next((choices[index] for index, loss in losses if loss == 0), None)
 
 
 def _loss_of_asking_all(job: Job) -> int:
     problem, total = job.problem, 0
-    answers = _answers(problem, problem.n).items()
-    for _, loss in job.executor.run(
-        [_task("opening_loss", job, problem.n, dict([a]), UNLIMITED) for a in answers]
+    answers = _answers(problem, problem.n)
+    for _, loss in _run(
+        job, (_loss_task(job, problem.n, {a: times}, UNLIMITED) for a, times in answers.items())
     ):
         total += loss
         if not problem.abstain:

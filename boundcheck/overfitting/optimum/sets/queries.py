@@ -16,26 +16,25 @@ def label_count(possible: int, pooled: int, point: int, rules: Rules) -> int:
 
 
 @kernel
-def _contains(members: Words, member: int) -> bool:
-    low, high = 0, len(members) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if members[middle] < member:
-            low = middle + 1
-        else:
-            high = middle
-    return bool(members[low] == member)
-
-
-@kernel
 def _swaps_with_next(members: Words, pooled: int, point: int, rules: Rules) -> bool:
+    """Does swapping two neighbouring points leave the sorted set as it is?"""
     if field(pooled, point, rules) != field(pooled, point + 1, rules):
         return False
-    for member in members:
-        change = (field(member, point, rules) ^ field(member, point + 1, rules)) << (point * rules.width)
-        if change and not _contains(members, member ^ change ^ (change << rules.width)):
-            return False
-    return True
+    unmatched = 0
+    for index, member in enumerate(members):
+        this, following = field(member, point, rules), field(member, point + 1, rules)
+        unmatched += (this < following) - (this > following)
+        if this > following:  # its image is larger, and differs from it in low bits only: gallop up to it
+            change = (this ^ following) << (point * rules.width)
+            image, step = member ^ change ^ (change << rules.width), 1
+            while members[index] != image:
+                if index + step < len(members) and members[index + step] <= image:
+                    index, step = index + step, 2 * step
+                elif step == 1:
+                    return False
+                else:
+                    step //= 2
+    return unmatched == 0
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Branch and bound. The *loss* of a set is the number of wrong predictions, summed over its labelings."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from boundcheck.overfitting.optimum.lanes import bit_count
@@ -8,6 +10,7 @@ from boundcheck.overfitting.optimum.sets.memo import UNSOLVED, recall, remember
 from boundcheck.overfitting.optimum.sets.queries import label_count, queries_for
 from boundcheck.overfitting.optimum.sets.states import (
     Rules,
+    Scratch,
     Words,
     draw_fresh_labels,
     normalise,
@@ -18,6 +21,25 @@ from boundcheck.overfitting.optimum.sets.states import (
 from boundcheck.runtime.compiling import kernel
 
 _PLENTY = 2**31  # more than any set has labelings
+
+
+class Turn(NamedTuple):
+    """Threads all run the same search, but start on different queries and find the rest in the memo."""
+
+    thread: int
+    threads: int
+    called_off: Words  # [0] is set once any thread has the result
+
+
+@kernel
+def _order_of_trial(queries: int, turn: Turn) -> Words:
+    """The most promising query first, since it sets the budget; then this thread's share; then the others'."""
+    order, count = np.zeros(queries, np.int64), 1
+    for offset in range(turn.threads):
+        for place in range(1 + (turn.thread + offset) % turn.threads, queries, turn.threads):
+            order[count] = place
+            count += 1
+    return order
 
 
 @kernel
@@ -79,7 +101,7 @@ def _rank(
         np.empty(len(heads) * len(tails), np.int64),
         np.empty(len(heads) * len(tails), np.int64),
     )
-    sizes, kept, dropped_floor, total = np.empty_like(shells), 0, _PLENTY, weights.sum()
+    sizes, kept, dropped_floor, total = np.empty(len(shells), np.int64), 0, _PLENTY, weights.sum()
     for head in heads:
         for tail in tails:
             _tally(members, weights, head | tail, sizes)
@@ -96,8 +118,33 @@ def _rank(
 
 
 @kernel
+def _largest(sizes: Words) -> int:
+    largest = 0
+    for answer, size in enumerate(sizes):
+        largest = answer if size > sizes[largest] else largest
+    return largest
+
+
+@kernel
+def _fill_cell(members: Words, query: int, answer: int, fresh: int, cell: Words) -> int:
+    """The members that give an answer, with the fresh labels that were not asked back in their pools."""
+    count = 0
+    for member in members:
+        cell[count] = member
+        count += (bit_count(member & query) == answer) & (member & fresh & ~query == 0)
+    return count
+
+
+@kernel
 def least_loss(
-    members: Words, pooled: int, left: int, budget: int, rules: Rules, memo: Words, scratch: Words
+    members: Words,
+    pooled: int,
+    left: int,
+    budget: int,
+    rules: Rules,
+    memo: Words,
+    scratch: Scratch,
+    turn: Turn,
 ) -> tuple[int, int]:
     """The least loss of a normal set with `left` ≥ 1 queries, and a query that attains it.
 
@@ -108,13 +155,12 @@ def least_loss(
         return floor, best_query
     shells, answers = _shells(members, pooled, rules), _most_answers(members, pooled, rules)
     drawn, drawn_pooled, fresh = draw_fresh_labels(members, pooled, rules)
-    weights = np.empty_like(drawn)
+    weights = np.empty(len(drawn), np.int64)
     for index, member in enumerate(drawn):
         weights[index] = weight(member, drawn_pooled, rules)
     floor = max(floor, _covering_floor(weights.sum(), _predictions(answers, left), shells))
     if floor >= budget:
         return floor, UNSOLVED
-    scratch[7, left] += 1
     if left == 1:
         best, best_query = best_last_query(members, pooled, floor, rules)
         remember(memo, members, pooled, left, best, best_query)
@@ -123,27 +169,39 @@ def least_loss(
     heads, tails = queries_for(members, pooled, rules)
     predictions = _predictions(answers, left - 1)
     queries, best = _rank(drawn, weights, heads, tails, predictions, shells, budget)
-    sizes, floors, cell = np.empty_like(shells), np.empty_like(shells), np.empty_like(drawn)
-    for query in queries:
+    sizes, cells = np.empty(len(shells), np.int64), np.empty(len(drawn) + 1, np.int64)
+    unsolved = np.empty((len(shells), 4), np.int64)
+    for place in _order_of_trial(len(queries), turn):
+        query = queries[place]
         _tally(drawn, weights, query, sizes)
         loss = 0
-        for answer, size in enumerate(sizes):
-            floors[answer] = _covering_floor(size, predictions, shells)
-            loss += floors[answer]
-        scratch[7, 10 + left] += 1
+        for size in sizes:
+            loss += _covering_floor(size, predictions, shells)
+        # First add up what the memo knows, largest cell first: that often breaks the budget with no search.
+        count = filled = 0
         while loss < budget:
-            answer = int(sizes.argmax())  # the largest cell is the likeliest to break the budget
+            answer = _largest(sizes)
             if sizes[answer] <= 2:
                 break  # one query tells two labelings apart
-            sizes[answer] = count = 0
-            for member in drawn:
-                cell[count] = member
-                count += bit_count(member & query) == answer and member & fresh & ~query == 0
-            scratch[7, 20 + left] += 1
+            covering, sizes[answer] = _covering_floor(sizes[answer], predictions, shells), 0
+            end = filled + _fill_cell(drawn, query, answer, fresh, cells[filled:])
             cell_pooled = pools_after(query, pooled, drawn_pooled, fresh, rules)
-            cell_pooled = normalise(cell[:count], cell_pooled, rules, scratch)
-            loss -= floors[answer]
-            loss += least_loss(cell[:count], cell_pooled, left - 1, budget - loss, rules, memo, scratch)[0]
+            cell_pooled = normalise(cells[filled:end], cell_pooled, rules, scratch)
+            known, known_query = recall(memo, cells[filled:end], cell_pooled, left - 1)
+            loss += max(known - covering, 0)
+            if known_query == UNSOLVED:
+                for column, word in enumerate((filled, end, cell_pooled, max(known, covering))):
+                    unsolved[count, column] = word
+                count, filled = count + 1, end
+        for index in range(count):
+            if loss < budget:
+                start, end, cell_pooled, cell_floor = unsolved[index]
+                loss -= cell_floor
+                loss += least_loss(
+                    cells[start:end], cell_pooled, left - 1, budget - loss, rules, memo, scratch, turn
+                )[0]
+        if turn.called_off[0]:
+            return floor, UNSOLVED  # the losses above may be cut short, so nothing is remembered
         best = min(best, loss)
         if loss < budget:
             budget, best_query = loss, query

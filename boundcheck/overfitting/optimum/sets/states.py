@@ -12,15 +12,39 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcheck.overfitting.optimum.lanes import bit_count, lowest_bit
+from boundcheck.overfitting.optimum.lanes import (
+    LANES,
+    bit_count,
+    broadcast,
+    load,
+    lowest_bit,
+    picked,
+    store,
+    total,
+)
 from boundcheck.runtime.compiling import kernel
 
 Words = NDArray[np.int64]
+Signatures = NDArray[np.int32]
 
-BITS = 64
-# The rows of the scratch space that `normalise` works in.
-_COUNT, _COLOUR, _SIGNATURE, _POINT_SIGNATURE, _POINTS, _MOVED, ORIGIN = range(7)
-SCRATCH_SHAPE = (ORIGIN + 2, BITS)
+_SHORT, _LONG = 8, 256  # between these lengths, counting the smaller words is the quickest sort
+
+
+class Scratch(NamedTuple):
+    """Room for `normalise` to work in. Most of it has one entry for each slot."""
+
+    colours: Signatures
+    signatures: Signatures
+    point_signatures: Signatures
+    order: Words
+    origin: Words  # afterwards, the old slot of each new one
+    moved: Words
+    words: Words
+
+
+def new_scratch() -> Scratch:
+    narrow, wide = np.zeros((3, LANES), np.int32), np.zeros((3, LANES), np.int64)
+    return Scratch(*narrow, *wide, np.zeros(_LONG, np.int64))
 
 
 class Rules(NamedTuple):
@@ -68,48 +92,52 @@ def scramble(value: int) -> int:
 
 
 @kernel
-def _sign_slots(members: Words, pooled: int, points: int, rules: Rules, scratch: Words) -> None:
+def _sign_slots(
+    members: Words, pooled: int, rules: Rules, colours: Signatures, signatures: Signatures
+) -> None:
     """Give each slot a signature that does not depend on how points and labels are numbered."""
-    for slot in range(points * rules.width):
-        scratch[_COUNT, slot] = scratch[_SIGNATURE, slot] = 0
+    counts, one = broadcast(np.int32(0)), broadcast(np.int32(1))
     for member in members:
-        while member:
-            scratch[_COUNT, lowest_bit(member)] += 1
-            member &= member - 1
-    for point in range(points):
+        counts = counts + picked(one, member)
+    store(colours, 0, counts)
+    for point in range(bit_count(members[0])):
         first = point * rules.width
-        scratch[_COUNT, first] += field(pooled, point, rules) << 32
+        colours[first] += field(pooled, point, rules) << 20
         shared = 0
         for slot in range(first, first + rules.width):
-            shared += scramble(scratch[_COUNT, slot])
+            shared += scramble(np.int64(colours[slot]))
         for slot in range(first, first + rules.width):
-            scratch[_COLOUR, slot] = scramble(shared + scratch[_COUNT, slot])
+            colours[slot] = scramble(shared + colours[slot])
+    slot_colours, sums = load(colours, 0), broadcast(np.int32(0))
     for member in members:
-        colour, rest = 0, member
-        while rest:
-            colour += scratch[_COLOUR, lowest_bit(rest)]
-            rest &= rest - 1
-        colour = scramble(colour)
-        while member:
-            slot = lowest_bit(member)
-            scratch[_SIGNATURE, slot] += colour * (scratch[_COLOUR, slot] | 1)
-            member &= member - 1
+        colour = scramble(np.int64(total(picked(slot_colours, member))))
+        sums = sums + picked(broadcast(np.int32(colour)), member)
+    store(signatures, 0, sums * (slot_colours | one))
 
 
 @kernel
-def _insert(scratch: Words, row: int, start: int, end: int, item: int, keys: int) -> None:
-    """Add an item to `scratch[row, start:end]`, which is kept in the order of the row `keys`."""
-    while end > start and scratch[keys, scratch[row, end - 1]] > scratch[keys, item]:
-        scratch[row, end] = scratch[row, end - 1]
+def _insert(items: Words, start: int, end: int, item: int, keys: Signatures) -> None:
+    """Add an item to `items[start:end]`, which is kept in the order of the items' keys."""
+    while end > start and keys[items[end - 1]] > keys[item]:
+        items[end] = items[end - 1]
         end -= 1
-    scratch[row, end] = item
+    items[end] = item
 
 
 @kernel
-def sort(words: Words) -> None:
-    """Shell's sort, which beats the library's on the short arrays that are the rule here."""
+def _sort(words: Words, spare: Words) -> None:
+    """Sort distinct words. The library's sort is several times slower on short arrays."""
+    if _SHORT < len(words) < _LONG:
+        for word in words:
+            smaller = 0
+            for index in range(len(words)):
+                smaller += words[index] < word
+            spare[smaller] = word
+        for index in range(len(words)):
+            words[index] = spare[index]
+        return
     gap = 1
-    while gap * 9 < len(words):
+    while gap * 9 < len(words):  # Shell's sort
         gap = 3 * gap + 1
     while gap:
         for end in range(gap, len(words)):
@@ -122,45 +150,43 @@ def sort(words: Words) -> None:
 
 
 @kernel
-def normalise(members: Words, pooled: int, rules: Rules, scratch: Words) -> int:
+def normalise(members: Words, pooled: int, rules: Rules, scratch: Scratch) -> int:
     """Drop settled points and impossible labels, and renumber the rest so that like sets become equal.
 
-    Changes `members` and returns the new `pooled`. `scratch[ORIGIN]` maps new slots to old ones.
-    Signatures only choose the numbering, so a collision costs time and changes no result.
+    Changes `members` and returns the new `pooled`. Signatures only choose the numbering, so a collision
+    costs time and changes no result.
     """
-    points, possible, width = bit_count(members[0]), possible_slots(members), rules.width
-    _sign_slots(members, pooled, points, rules, scratch)
-    unsettled = 0
-    for point in range(points):
+    colours, signatures, point_signatures, order, origin, moved, spare = scratch
+    possible, width = possible_slots(members), rules.width
+    _sign_slots(members, pooled, rules, colours, signatures)
+    unsettled = start = new_pooled = np.int64(0)
+    for point in range(bit_count(members[0])):
         slots = field(possible, point, rules)
-        scratch[_MOVED, lowest_bit(slots) + point * width] = 0
+        moved[lowest_bit(slots) + point * width] = 0
         if bit_count(slots) > 1 or (slots & 1 and field(pooled, point, rules)):
-            scratch[_POINT_SIGNATURE, point] = 0
+            signature = 0
             for slot in range(point * width, (point + 1) * width):
-                scratch[_POINT_SIGNATURE, point] += scramble(scratch[_SIGNATURE, slot])
-            _insert(scratch, _POINTS, 0, unsettled, point, _POINT_SIGNATURE)
+                signature += scramble(np.int64(signatures[slot]))
+            point_signatures[point] = signature
+            _insert(order, start, unsettled, point, point_signatures)
             unsettled += 1
-    new_pooled = 0
     for place in range(unsettled):
-        point = scratch[_POINTS, place]
+        point = order[place]
         first = start = end = place * width
-        for slot in range(point * width, (point + 1) * width):
-            if possible >> slot & 1:
-                _insert(scratch, ORIGIN, start, end, slot, _SIGNATURE)
-                end += 1
-                if slot == point * width and field(pooled, point, rules):  # a pool stays in slot 0
-                    new_pooled |= field(pooled, point, rules) << first
-                    start += 1
+        slots = field(possible, point, rules) << (point * width)
+        if slots >> (point * width) & 1 and field(pooled, point, rules):  # a pool stays in slot 0
+            new_pooled |= field(pooled, point, rules) << first
+            start += 1
+        while slots:
+            _insert(origin, start, end, lowest_bit(slots), signatures)
+            slots, end = slots & (slots - 1), end + 1
         for slot in range(first, end):
-            scratch[_MOVED, scratch[ORIGIN, slot]] = 1 << slot
+            moved[origin[slot]] = 1 << slot
+    new_slots = load(moved, 0)
     for index, member in enumerate(members):
-        moved = 0
-        while member:
-            moved |= scratch[_MOVED, lowest_bit(member)]
-            member &= member - 1
-        members[index] = moved
-    sort(members)
-    return new_pooled
+        members[index] = total(picked(new_slots, member))
+    _sort(members, spare)
+    return int(new_pooled)
 
 
 @kernel
