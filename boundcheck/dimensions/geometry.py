@@ -11,6 +11,7 @@ from boundcheck.runtime.errors import BoundcheckError, LimitError
 Points = tuple[tuple[Fraction, ...], ...]
 
 _MAX_NEIGHBOURS = 20_000_000
+_MAX_COORDINATES = 1_000_000
 _MAX_POWER = 32
 _MAX_SCALE_BITS = 20_000
 
@@ -20,6 +21,8 @@ def read_points(points: Any) -> Points:
     rows = as_list(points, "The coordinates")
     if not rows:
         raise BoundcheckError("There are no coordinates.")
+    if len(rows) * (len(rows[0]) if hasattr(rows[0], "__len__") else 1) > _MAX_COORDINATES:
+        raise LimitError(f"There may be at most {_MAX_COORDINATES:,} coordinates in all.")
     exact = []
     for x, row in enumerate(rows):
         listed = isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0

@@ -53,6 +53,10 @@ class Problem:
         self._listed: list[Item] = []
         self._listed_for = self.rows  # no size asks for sides this large
 
+    def sample(self, size: int) -> list[Item]:
+        """The first thousand of `items(size)` to be generated, repeats included."""
+        return sorted(islice(self._generate(2 ** (size - 1)), 1000), key=lambda item: -item.balance)
+
     def items(self, size: int) -> list[Item]:
         """The distinct items that could be among `size` shattered ones, the most balanced first."""
         if size == 1:  # any one will do, and with many labels there are millions

@@ -16,8 +16,10 @@ from boundcheck.runtime.deadline import Deadline
 from boundcheck.runtime.workers import available_cores
 
 # Python gets about as long as the kernel needs to start: to load, or only to set up a walk.
-_STEPS_BEFORE_LOADING = 2_000_000
+_STEPS_BEFORE_LOADING = 1_000_000
 _STEPS_ONCE_LOADED = 6_000
+_STEPS_OF_A_GLANCE = 100_000
+_ENTRIES_WORTH_A_GLANCE = 250_000
 _SLICE_SECONDS = 0.05
 _SIDE_SHARE = 1 / 16
 _MOST_THREADS = 256
@@ -27,16 +29,20 @@ def narrow_by_search(
     tables: Mapping[Bracket, Table], deadline: Deadline, threads: int | None, on_turn: Callable[[], None]
 ) -> None:
     """Close the brackets, or raise `OutOfTime`. One whose items outgrow the memory is left open."""
-    loaded = "boundcheck.dimensions.walks" in sys.modules
     problems = {}
     for bracket, table in tables.items():
-        problems[bracket] = problem = Problem(table, paired=bracket.paired, deadline=deadline)
+        problems[bracket] = Problem(table, paired=bracket.paired, deadline=deadline)
+        if len(table) * len(table[0]) > _ENTRIES_WORTH_A_GLANCE:
+            _glance(bracket, problems[bracket])
+    loading = "boundcheck.dimensions.walks" in sys.modules
+    for bracket, problem in problems.items():
         with suppress(OutOfSteps, TooManyItems):
-            plain = PlainSearch(_STEPS_ONCE_LOADED if loaded else _STEPS_BEFORE_LOADING)
+            plain = PlainSearch(_STEPS_ONCE_LOADED if loading else _STEPS_BEFORE_LOADING)
             while bracket.open:
                 deadline.check()
                 size = bracket.low + 1
                 _record(bracket, size, plain.find(problem.items(size), size))
+        loading = loading or bracket.open
     if not any(bracket.open for bracket in problems):
         return
     on_turn()
@@ -54,6 +60,16 @@ def narrow_by_search(
                 next(turn)
                 turns.append(turn)
             on_turn()
+
+
+def _glance(bracket: Bracket, problem: Problem) -> None:
+    """Narrow both ends with a sample of the items, since listing them all may outlast a short timeout."""
+    with suppress(OutOfSteps):
+        plain = PlainSearch(_STEPS_OF_A_GLANCE)
+        while bracket.open and (found := plain.find(problem.sample(bracket.low + 1), bracket.low + 1)):
+            _record(bracket, bracket.low + 1, found)
+    while bracket.open and len(problem.sample(bracket.high)) < bracket.high:
+        bracket.at_most(bracket.high - 1, "search")
 
 
 def _record(bracket: Bracket, size: int, found: list[Item] | None) -> None:

@@ -66,11 +66,12 @@ def test_the_search_agrees_with_the_definition(H):
     assert {name: dimension(H, name) for name in expected} == expected
 
 
-@given(classes())
-@settings(max_examples=60)
-def test_the_compiled_search_agrees_with_the_definition(H):
+@given(classes(), st.booleans())
+@settings(max_examples=100)
+def test_the_compiled_search_agrees_with_the_definition(H, glance):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "_STEPS_ONCE_LOADED", 0)
+        patch.setattr(search, "_ENTRIES_WORTH_A_GLANCE", 0 if glance else 10**9)
         assert values(dims(H, only=FOUR)) == {name: by_definition(H, name) for name in FOUR}
 
 
@@ -179,10 +180,9 @@ def test_a_class_with_thousands_of_rows():
 
 
 def test_a_timeout_leaves_an_interval_with_its_witness():
-    dims(random_class(30, 200, 3))  # the kernel is compiled by now
-    result = dims(random_class(100, 2000, 2), only="vc", timeout=2)
-    assert (result["vc"].low, result["vc"].high, result.stopped) == (9, 10, "timeout")
-    assert len(result["vc"].realisations) == 512
+    result = dims(random_class(100, 2000, 2), only="vc", timeout=1)
+    assert (result["vc"].high, result.stopped) == (10, "timeout")
+    assert len(result["vc"].realisations) == 2 ** result["vc"].low <= 512
 
 
 def test_a_timeout_stops_z3():
