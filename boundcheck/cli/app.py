@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import io
+import os
 import sys
 from typing import Annotated, NoReturn
 
@@ -15,6 +16,7 @@ from boundcheck.runtime.errors import BoundcheckError
 _COMMANDS = ("check", "audit", "sharpen", "verify", "bounds", "attack", "optimal", "dims", "budget")
 _UNREADABLE = 2
 _INTERRUPTED = 130
+_CLOSED_PIPE = 141
 
 
 def _print_version(asked: bool) -> None:
@@ -67,4 +69,10 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except (BrokenPipeError, SystemExit):  # Typer and Rich exit with 1 at a closed pipe, which means refuted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = _CLOSED_PIPE
+    sys.exit(code)

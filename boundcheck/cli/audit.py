@@ -32,6 +32,6 @@ def command(
     require_outputs(html=html)
     with claim_progress() as progress:
         result = audit(paper, only=only or (), timeout=timeout, progress=progress)
-    print_audit(result, as_json=as_json, in_full=bool(only))
     write_page(html, result)
+    print_audit(result, as_json=as_json, in_full=bool(only))
     raise typer.Exit(result.exit_code)

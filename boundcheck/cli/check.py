@@ -83,13 +83,13 @@ def command(
         run = check_all(sources, only=only or (), lemmas=lemmas or (), timeout=timeout, progress=progress)
     if len(claims) == len(run.errors) == len(typed) == 1:
         raise BoundcheckError(run.errors[0].error)
+    write_page(html, run)
     print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
     if certificate is not None:
         if (text := run.certificate()) is None:
             print_no_certificate(certificate)
         else:
             write_whole(certificate, text)
-    write_page(html, run)
     write_plot(plot, run)
     raise typer.Exit(run.exit_code)
 

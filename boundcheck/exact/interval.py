@@ -67,6 +67,10 @@ class Interval:
         return self + -other
 
     def __mul__(self, other: "Interval") -> "Interval":
+        a, b, c, d = self.low, self.high, other.low, other.high
+        if a is not None and b is not None and c is not None and d is not None:
+            corners = (a * c, a * d, b * c, b * d)
+            return Interval(min(corners), max(corners))
         if self.low is None or self.low < 0:
             if self.high is not None and self.high <= 0:
                 return -(-self * other)

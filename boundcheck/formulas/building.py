@@ -50,12 +50,13 @@ def as_condition(part: Part) -> Expr:
 class Builder(Transformer_NonRecursive[Token, Part]):
     """One method for each rule of the grammar."""
 
-    def __init__(self, names: Names, text: str) -> None:
+    def __init__(self, names: Names, text: str, for_display: bool) -> None:
         super().__init__(visit_tokens=False)
         self._used = names
         self._text = text
         self._names: dict[int, str] = {}
         self._digits = 0
+        self._for_display = for_display
 
     def build(self, tree: Tree[Token]) -> Part:
         try:
@@ -158,7 +159,8 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         self._digits += value.height_bits() * 3 // 10
         if self._digits > MAX_TOTAL_DIGITS:
             raise LimitError(f"The numbers of an expression may have {MAX_TOTAL_DIGITS:,} digits in all.")
-        return self._at(token, Num(value), "number")
+        spelled = self._for_display and not token.isdigit()
+        return self._at(token, Var(token.replace("−", "-").lower()) if spelled else Num(value), "number")
 
     def name(self, token: Token) -> Part:
         place = Place(self._text, token.start_pos or 0)

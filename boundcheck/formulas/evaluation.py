@@ -4,7 +4,6 @@ Every method either returns what is certain, or raises `Undefined` (certainly no
 `Undecided` (nothing is known).
 """
 
-import contextlib
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,7 +18,8 @@ from boundcheck.formulas.interpreter import Interpreter
 from boundcheck.formulas.signatures import Function
 from boundcheck.formulas.terms import Term
 from boundcheck.formulas.tree import Expr, Num, Op, Var, size_of
-from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
 
 Point = Mapping[str, Any]
 """For each variable an `fmpq`, a constant expression such as sqrt(2), or an object such as a class."""
@@ -27,6 +27,7 @@ Point = Mapping[str, Any]
 Answer = TypeVar("Answer")
 
 _TREES = (Num, Var, Op)
+_BRIEF = SECOND // 10
 _UNSETTLED_TIE = 10_000
 """The work of enclosing a normal form ever more tightly, in vain."""
 
@@ -92,14 +93,18 @@ class Evaluator:
             raise
 
     def exact_value(self, expr: Expr, point: Point) -> fmpq | arb:
-        """As `value`, and rational whenever that can be shown, as for log(9)/log(3)."""
+        """As `value`, and rational where a little work shows that, as for log(9)/log(3)."""
         value = self.value(expr, point)
-        with contextlib.suppress(Undecided):
-            if isinstance(value, arb):
-                symbolic = tuple(rung for rung in FULL if isinstance(rung.arithmetic, Symbols))
-                exact = self._climb(expr, point, lambda value, _: Term.of(value).rational, symbolic)
-                return value if exact is None else exact
-        return value
+        if isinstance(value, fmpq):
+            return value
+        symbolic = tuple(rung for rung in FULL if isinstance(rung.arithmetic, Symbols))
+        brief = Evaluator(self._functions, budget=self.budget.part(_BRIEF), ladder=symbolic)
+        brief._computed = self._computed
+        try:
+            exact = brief._climb(expr, point, lambda value, _: Term.of(value).rational)
+        except (Undecided, OutOfTime):
+            return value
+        return value if exact is None else exact
 
     def digits(self, expr: Expr, point: Point, count: int) -> str:
         """The value as a decimal of `count` significant digits, for display."""
@@ -110,15 +115,9 @@ class Evaluator:
     def enclose(self, expr: Expr, point: Point) -> Enclosure:
         return Enclosure.of(self.value(expr, point))
 
-    def _climb(
-        self,
-        expr: Expr,
-        point: Point,
-        read: Callable[[Any, Arithmetic], Answer],
-        ladder: tuple[Rung, ...] = (),
-    ) -> Answer:
+    def _climb(self, expr: Expr, point: Point, read: Callable[[Any, Arithmetic], Answer]) -> Answer:
         failure = Undecided()
-        for rung in ladder or self._ladder:
+        for rung in self._ladder:
             self.budget.spend(5 + size_of(expr) * rung.slowness)
             run = Interpreter(rung.arithmetic, self._functions, self._computed, self.budget, rung.slowness)
             try:

@@ -36,6 +36,8 @@ class Reader:
 
     functions: Collection[str] = ()
     """Names that may be called, besides the built-in ones."""
+    for_display: bool = False
+    """Decimals stay as they were typed, as names. Such a tree can be printed, but not evaluated."""
     names: Names = field(default_factory=Names)
 
     def expression(self, text: str) -> Expr:
@@ -68,7 +70,7 @@ class Reader:
             missing = [closers[name] for name in closers if name in parser.accepts()]
             problem = f"A '{missing[0]}' is missing." if missing else "The text ends too early."
             Place(text, len(text.rstrip())).refuse(problem)
-        return Builder(self.names, text).build(tree)
+        return Builder(self.names, text, self.for_display).build(tree)
 
     def _tokens(self, text: str) -> Iterator[Token]:
         tokens = list(_grammar().lex(text))

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from boundcheck.formulas.printing import number_text, spelled_out
-from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, chain, drawn, op
+from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, chain, drawn, number, op
 
 # How tightly each form holds together; a part is bracketed when its place asks for more.
 _OR, _AND, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
@@ -48,7 +48,7 @@ class Notation:
             case Num():
                 return self._number(expr)
             case Var(name):
-                return _Set(self._name(name), _ATOM)
+                return self._decimal(name) if name[0] in ".0123456789" else _Set(self._name(name), _ATOM)
             case Op("and", args) if links := chain(args):
                 markup = self(links[0].args[0])
                 for link in links:
@@ -108,20 +108,21 @@ class Notation:
         level = _SUM if isinstance(term, Op) and term.name == "sum" else _PRODUCT
         return self._form("+", before, self._at(level, term).markup)
 
-    def _number(self, number: Num) -> _Set:
-        if number.value < 0:
-            return _Set(self._form("neg", self(Num(-number.value))), _SUM)
-        text = number_text(number.value)
+    def _number(self, literal: Num) -> _Set:
+        if literal.value < 0:
+            return _Set(self._form("neg", self(Num(-literal.value))), _SUM)
+        text = number_text(literal.value)
         if "/" in text:
             return _Set(
                 self._form("/", *(self._form("number", part) for part in text.split("/"))), _POWER, True
             )
+        return self._decimal(text)
+
+    def _decimal(self, text: str) -> _Set:
         digits, _, exponent = text.partition("e")
         if not exponent:
             return _Set(self._form("number", text), _ATOM, True)
-        scale = self._form(
-            "^", self._form("number", "10"), self._form("neg", self._form("number", exponent[1:]))
-        )
+        scale = self._form("^", self._form("number", "10"), self(number(int(exponent))))
         if digits == "1":
             return _Set(scale, _POWER, True)
         return _Set(self._form("dot", self._form("number", digits), scale), _PRODUCT, True)

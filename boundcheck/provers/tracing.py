@@ -86,7 +86,10 @@ def _traces(claim: Claim, finding: Finding, most: int) -> Iterator[tuple[Trace, 
     anchor = read_point(problem, finding.witness) if finding.witness else _inner_point(problem)
     if anchor is None:
         return
-    links, typed = _comparisons(problem.show), _comparisons(Reader(CALLABLE).condition(claim.show))
+    links, typed = (
+        _comparisons(problem.show),
+        _comparisons(Reader(CALLABLE, for_display=True).condition(claim.show)),
+    )
     failing = finding.sides and (finding.sides.left, finding.sides.right)
     place = next((i for i, link in enumerate(links) if tuple(map(to_text, link.args)) == failing), -1)
     left, right = map(to_text, (typed if len(typed) == len(links) else links)[place].args)

@@ -121,14 +121,15 @@ def _headline(dimension: Dimension, points: int) -> Text:
     )
 
 
+def witness_texts(dimension: Dimension) -> list[str]:
+    return ["/".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in dimension.labels]
+
+
 def _shattered_table(dimension: Dimension) -> list[Text]:
     """A row for each pattern, with a star where the hypothesis gives the (first) witness label."""
     if not dimension.points:
         return []
-    witness = [
-        "/".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in dimension.labels
-    ]
-    rows = [["point", *map(str, dimension.points)], ["witness", *witness]]
+    rows = [["point", *map(str, dimension.points)], ["witness", *witness_texts(dimension)]]
     for row in dimension.realisations[:_MOST_ROWS]:
         name = row.hypothesis if isinstance(row.hypothesis, str) else f"hypothesis {row.hypothesis}"
         marked = zip(row.labels, row.pattern, strict=True)

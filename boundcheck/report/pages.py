@@ -89,7 +89,7 @@ def _templates() -> Environment:
 
 def _tree(text: str) -> Expr | None:
     """None for what is no formula, such as a class, or is too long to typeset."""
-    reader = Reader(CALLABLE)
+    reader = Reader(CALLABLE, for_display=True)
     try:
         if len(text) <= _LONGEST_FORMULA:
             return reader.draw(text) if "~" in text.partition("[")[0] else reader.expression(text)

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import cycle
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.overfitting import Bound, Bounds, bounds
 from boundcheck.overfitting.optimum import Optima, Optimum
-from boundcheck.report.pictures.canvas import GREY, PALETTE
+from boundcheck.report.pictures.canvas import COOL, GREY, PALETTE, WARM
 from boundcheck.runtime.budget import SECOND
 from boundcheck.runtime.errors import BoundcheckError
 
@@ -32,20 +33,25 @@ def draw_bounds(result: Bounds, against: str) -> Figure:
     asked = {"k": result.k, "n": result.n, "m": result.m}
     centre = max(1, asked[against])
     low, high = (1, max(4 * centre, 12)) if against == "k" else (max(1, centre // 30), max(3 * centre, 12))
-    spots = sorted({round(low * (high / low) ** (i / _SIZES)) for i in range(_SIZES + 1)} | {centre})
+    spots = _spots(low, high, centre, result.m if against == "k" else 1)
     rows = [bounds(**asked | {against: spot}, delta=result.delta, phi=result.phi) for spot in spots]
 
     figure = Figure(figsize=(9.5, 5.4))
     axes = figure.subplots()
-    ends = [[_excess(getattr(row.bracket, end), result.m) for row in rows] for end in ("high", "low")]
-    axes.fill_between(spots, *ends, color=GREY, alpha=0.16, linewidth=0, label="h lies in here")
-    for side in ("upper", "lower"):
-        _draw_side(axes, spots, rows, side)
+    lows = [_excess(row.bracket.low, result.m) for row in rows]
+    highs = [_excess(row.bracket.high, result.m) for row in rows]
+    axes.fill_between(spots, lows, highs, color=GREY, alpha=0.16, linewidth=0, label="h lies in here")
+    for side, palette in (("upper", WARM), ("lower", COOL)):
+        _draw_side(axes, spots, rows, side, palette)
     if result.phi == 1 and (optima := _cheap_optima(rows, against)):
         axes.plot(*zip(*optima, strict=True), "k*", markersize=9, label="optimum h, exactly")
     axes.axvline(centre, color=GREY, linewidth=0.8)
     axes.set(xscale="log", xlabel=_AXES[against], ylabel=f"mean accuracy above 1/{result.m}")
     axes.set_yscale("log")
+    for axis, span in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span[1] < 2000 * span[0] else (1,)))
+        axis.set_major_formatter("{x:,.7g}")
+        axis.set_minor_formatter("")
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.3))
     others = ", ".join(f"{name} = {value:,}" for name, value in asked.items() if name != against)
     axes.set_title(
@@ -55,25 +61,37 @@ def draw_bounds(result: Bounds, against: str) -> Figure:
     return figure
 
 
+def _spots(low: int, high: int, centre: int, step: int) -> list[int]:
+    """Evenly spread on a logarithmic axis. Large ones are multiples of `step`, where Algorithm 3 applies."""
+    spread = (round(low * (high / low) ** (i / _SIZES)) for i in range(_SIZES + 1))
+    return sorted({centre, *(spot - spot % step if spot >= step else spot for spot in spread)})
+
+
 def _excess(value: Fraction, m: int) -> float:
-    return float(min(value, 100) - Fraction(1, m)) if value > Fraction(1, m) else math.nan
+    return float(min(value, Fraction(100)) - Fraction(1, m)) if value > Fraction(1, m) else math.nan
 
 
-def _draw_side(axes: Axes, spots: Sequence[int], rows: Sequence[Bounds], side: str) -> None:
+def _draw_side(
+    axes: Axes, spots: Sequence[int], rows: Sequence[Bounds], side: str, palette: Sequence[str]
+) -> None:
     """A curve for each bound on the mean. One whose status changes along the way gets one for each status."""
     curves: dict[tuple[str, str], dict[int, Bound]] = defaultdict(dict)
     for spot, row in zip(spots, rows, strict=True):
         for bound in row.bounds:
             if (bound.side, bound.of) == (side, "mean") and bound.applies and bound.id != "guess":
                 curves[bound.id, bound.status][spot] = bound
-    colours = dict(zip(dict.fromkeys(name for name, _ in curves), cycle(PALETTE), strict=False))
+    colours = dict(zip(dict.fromkeys(name for name, _ in curves), cycle(palette), strict=False))
     for (name, status), curve in curves.items():
         heights = [
             _excess(bound.value.low, rows[0].m) if bound.value else math.nan for bound in curve.values()
         ]
         if not all(map(math.isnan, heights)):
             title = curve[max(curve)].title.partition(" with ")[0] + f" ({status})" * (status != "proved")
-            style = {"ls": _DASHES[status], "marker": "v" if side == "upper" else "^", "markersize": 3.5}
+            style: dict[str, Any] = {
+                "ls": _DASHES[status],
+                "marker": "v" if side == "upper" else "^",
+                "markersize": 3.5,
+            }
             axes.plot(
                 list(curve),
                 heights,

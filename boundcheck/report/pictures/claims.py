@@ -28,17 +28,22 @@ def draw(results: Sequence[Result]) -> Figure:
     figure = Figure(figsize=(10.5, max(1.0, sum(heights))))
     if len(results) > len(shown):
         figure.suptitle(f"{len(shown)} of {len(results)} claims; choose others with --only", color=GREY)
-    strips = figure.subfigures(len(rows), 1, squeeze=False, height_ratios=heights)[:, 0] if rows else []
-    for strip, (result, trace) in zip(strips, rows, strict=True):
-        _draw_row(strip, result, trace)
+    grid = figure.add_gridspec(max(1, len(rows)), 1, height_ratios=heights or None)
+    for place, (result, trace) in enumerate(rows):
+        strip = figure.add_subfigure(grid[place])
+        if place == 0 or result is not rows[place - 1][0]:
+            strip.suptitle(_heading(result), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        _draw_row(strip, trace)
     return figure
 
 
-def _draw_row(strip: SubFigure, result: Result, trace: Trace | None) -> None:
+def _heading(result: Result) -> str:
     name = result.claim.show if result.id == "claim" else result.id
-    detail = next(verdict_lines(result), "") if result.verdict != "refuted" or result.witness else ""
-    heading = f"{literal(name, 55)}:  {result.verdict} {literal(detail, 55)}"
-    strip.suptitle(heading, x=0.01, ha="left", fontsize=11, fontweight="bold")
+    detail = next(verdict_lines(result), "") if result.witness or result.verdict == "checked" else ""
+    return f"{literal(name, 50)}:  {result.verdict} {literal(detail, 50)}"
+
+
+def _draw_row(strip: SubFigure, trace: Trace | None) -> None:
     if trace is None:
         strip.text(
             0.01, 0.3, "There is nothing to draw: no point with numbers was found in the domain.", color=GREY
@@ -75,7 +80,8 @@ def _draw_row(strip: SubFigure, result: Result, trace: Trace | None) -> None:
         curve(gap, lambda values: float(values[2]), color="black")
     gap.axhline(0, color=GREY, linewidth=0.8)
     what = "(left − right) / the larger side" if logarithmic else "left − right"
-    gap.set_title(f"{what}, where the comparison is left {trace.relation} right", fontsize=9, loc="right")
+    gap.set_title(f"{what}, claimed to be {trace.relation} 0", fontsize=9)
+    sides.set_title("the two sides", fontsize=9)
     for axes in (sides, gap):
         _mark_failures(axes, spots, trace.samples, labelled=axes is gap)
         fixed = ", ".join(f"{name} = {value}" for name, value in trace.fixed.items())
@@ -84,6 +90,7 @@ def _draw_row(strip: SubFigure, result: Result, trace: Trace | None) -> None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
         if not trace.variable:
             axes.set_xticks([])
+            axes.margins(y=0.4)
         if axes.get_legend_handles_labels()[0]:
             axes.legend(frameon=True, edgecolor="none")
 
@@ -120,5 +127,5 @@ def _mark_failures(axes: Axes, spots: Sequence[float], samples: Sequence[Sample]
             )
             label = None
     for spot, sample in zip(spots, samples, strict=True):
-        if sample.witness:
+        if sample.witness and len(samples) > 1:
             axes.axvline(spot, color=RED, linewidth=1, ls=":", label="witness" if labelled else None)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from boundcheck.dimensions import Dimension, Dimensions
 from boundcheck.dimensions.definition import NOTIONS
 from boundcheck.dimensions.robust import BOTTOM
+from boundcheck.report.dims import witness_texts
 from boundcheck.report.pictures.canvas import BLUE, GREY, literal
 
 _MOST_NAMED_ROWS = 32
@@ -16,7 +17,9 @@ _LONGEST_LABEL = 9
 def draw(result: Dimensions) -> Figure:
     widths = [2 + 0.62 * max(2, dimension.low) for dimension in result.dimensions]
     rows = max((len(dimension.realisations) for dimension in result.dimensions), default=1)
-    figure = Figure(figsize=(max(6.5, sum(widths)), 2.2 + 0.26 * min(max(rows, 4), _MOST_NAMED_ROWS)))
+    figure = Figure(
+        figsize=(max(6.5, sum(widths)), 2.2 + 0.26 * (max(rows, 4) if rows <= _MOST_NAMED_ROWS else 16))
+    )
     panels = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)[0]
     for axes, dimension in zip(panels, result.dimensions, strict=True):
         _draw_table(axes, dimension)
@@ -44,14 +47,11 @@ def _draw_table(axes: Axes, dimension: Dimension) -> None:
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=8)
     headings = [
-        "\n".join(
-            literal(part, _LONGEST_LABEL)
-            for part in (point, *(label if isinstance(label, tuple) else [label]))
-        )
-        for point, label in zip(dimension.points, dimension.labels, strict=True)
+        f"{literal(point, _LONGEST_LABEL)}\n{literal(witness, 2 * _LONGEST_LABEL)}"
+        for point, witness in zip(dimension.points, witness_texts(dimension), strict=True)
     ]
     axes.set_xticks([place + 0.5 for place in range(len(headings))], headings)
-    axes.set_xlabel("point, above its witness", fontsize=8, color=GREY)
+    axes.set_xlabel("each point, above its witness", fontsize=8, color=GREY)
     if not named:
         axes.set_yticks([])
         axes.set_ylabel(f"{len(rows):,} hypotheses, one for each pattern")
