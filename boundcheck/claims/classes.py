@@ -47,6 +47,10 @@ class ClassRange:
             for x, reached in enumerate(U)
         )
 
+    @property
+    def restrictions(self) -> list[str]:
+        return [word for word in _RESTRICTIONS if getattr(self, word)]
+
     def most_hypotheses(self, points: int, labels: int) -> int:
         everything: int = labels**points
         return min(everything, self.hypotheses or everything)

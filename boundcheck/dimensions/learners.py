@@ -12,10 +12,6 @@ from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integ
 _MAX_STEPS = 50_000_000
 
 
-class NoRealisableSupport(BoundcheckError):
-    """No hypothesis is robustly right on 2m different points, so the game has no distribution."""
-
-
 def best_proper_failure(H: HypothesisClass, m: int, *, risk: object = Fraction(1, 8)) -> Fraction:
     """The least chance, over all proper learners, of an adversarial risk of at least `risk` after m examples.
 
@@ -27,7 +23,7 @@ def best_proper_failure(H: HypothesisClass, m: int, *, risk: object = Fraction(1
     points = {H.neighbours(x): x for x in range(H.points)}.values()
     right = {frozenset((x, h[x]) for x in points if h[x] != NO_LABEL) for h in corrupted_table(H)}
     if 2 * m > max(map(len, right)):
-        raise NoRealisableSupport("No hypothesis is robustly right on 2m different points.")
+        raise BoundcheckError("No hypothesis is robustly right on 2m different points.")
     most_supports = sum(comb(len(examples), 2 * m) for examples in right)
     _require_steps(most_supports * 2 * m)
     supports = list({support for examples in right for support in combinations(sorted(examples), 2 * m)})

@@ -171,11 +171,16 @@ def _checked(
     whole = domain.bounds(problem, budget)
     if whole and (integers := points.grid_scope(problem, whole, grid, budget)):
         limits.append(integers)
+    kinds = [
+        f" ({allowed.name}'s perturbation: {', '.join(allowed.restrictions)})"
+        for allowed in problem.classes
+        if allowed.restrictions
+    ]
     return Finding(
         verdict="checked",
         method=method,
         detail=detail,
-        scope=" and ".join(limits),
+        scope=" and ".join(limits) + "".join(kinds),
         trusts=points.trusted(problem, method),
         evidence={"kind": "classes", "by": method, "points": level, "grid": points.write_grid(grid)},
     )

@@ -117,6 +117,11 @@ def test_several_classes_and_an_integer():
     assert found.scope.endswith("points(G) <= 3 and labels(G) <= 2 and n <= 6")
 
 
+def test_the_scope_names_a_restriction():
+    found = search("an(H) <= ag(H)", "H: points=2, labels=2, symmetric")
+    assert found.scope == "points(H) <= 2 and labels(H) <= 2 (H's perturbation: symmetric)"
+
+
 def test_a_function_without_an_encoding_is_enumerated():
     found = search("growth(H, 2) <= 3", "H: points=3, labels=2")
     assert (found.verdict, found.method, class_in(found).hypotheses) == ("refuted", "enumeration", 4)
