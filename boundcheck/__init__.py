@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from boundcheck.provers.auditing import Audit, audit
     from boundcheck.provers.checking import check, check_all
     from boundcheck.provers.results import Result, Results
+    from boundcheck.provers.sharpening import Sharp, sharpen
     from boundcheck.provers.verifying import Verification, verify
     from boundcheck.report.pages import page
     from boundcheck.report.pictures import plot
@@ -26,6 +27,7 @@ __all__ = [
     "BoundcheckError",
     "Result",
     "Results",
+    "Sharp",
     "Verification",
     "attack",
     "audit",
@@ -37,6 +39,7 @@ __all__ = [
     "optimal",
     "page",
     "plot",
+    "sharpen",
     "verify",
 ]
 
@@ -47,6 +50,7 @@ _HOMES = {
     "provers.auditing": ("Audit", "audit"),
     "provers.checking": ("check", "check_all"),
     "provers.results": ("Result", "Results"),
+    "provers.sharpening": ("Sharp", "sharpen"),
     "provers.verifying": ("Verification", "verify"),
     "report.pages": ("page",),
     "report.pictures": ("plot",),

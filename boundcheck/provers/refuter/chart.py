@@ -44,6 +44,8 @@ class Coordinate(NamedTuple):
     level: int = 0
     shift: int = 0
     """Added to an integer after rounding."""
+    pinned: fmpq | None = None
+    """A value that takes the place of all this."""
 
 
 class Mark(NamedTuple):
@@ -98,7 +100,7 @@ class Axis:
 class Atlas:
     """A few charts of one domain, in the orders that leave the fewest assumptions unsolved."""
 
-    def __init__(self, gauge: Gauge, random: Random) -> None:
+    def __init__(self, gauge: Gauge, random: Random, *, last: str = "") -> None:
         problem = gauge.problem
         self._integers = problem.integers
         self._assumptions = [each for each in map(without_not, problem.assumptions) if isinstance(each, Op)]
@@ -120,6 +122,7 @@ class Atlas:
             orders.append(
                 tuple(sorted(order, key=lambda name: attempt % 3 < 2 and name not in self._integers))
             )
+        orders = [tuple(sorted(order, key=lambda name: name == last)) for order in orders]
         scores = {order: self._unsolved(order) for order in orders}
         best = [order for order, score in scores.items() if score == min(scores.values())]
         self.orders = [self._axes(order) for order in best[:_MOST_CHARTS]]
@@ -280,6 +283,8 @@ class Chart:
         return (behind, way) if behind else (ahead, -way) if ahead else (Mark(_NOTHING), way)
 
     def _place(self, axis: Axis, span: Span, coordinate: Coordinate, earlier: Point) -> Mark:
+        if coordinate.pinned is not None:
+            return Mark(coordinate.pinned)
         anchor, way = self._anchor(axis, span, coordinate, earlier)
         far, u = span.high if way > 0 else span.low, coordinate.u
         if span.only or (u == -math.inf and anchor.closed):

@@ -166,6 +166,13 @@ class Gauge:
             return None
         return dyadic(value.mid()), False
 
+    def rationals(self, point: Point) -> dict[str, fmpq]:
+        """A point of rationals at or next to this one."""
+        return {
+            name: value if isinstance(value, fmpq) else (self.number(value, {}) or (fmpq(0),))[0]
+            for name, value in point.items()
+        }
+
     def _shortfall(self, run: Interpreter, last: bool) -> tuple[float | None, bool]:
         """How far the point is from the domain (None inside it), and whether that is certain."""
         missed: list[float] = []
@@ -188,17 +195,19 @@ class Gauge:
     def _climb(self, point: Point, read: Callable[[Interpreter, bool], Answer]) -> Answer:
         """Cancellation grows with the length of the point's numbers, and so does the precision tried."""
         longest = max((value.height_bits() for value in point.values() if isinstance(value, fmpq)), default=0)
-        ladder = (192, 768) if longest < 90 else (128 + 2 * longest, 512 + 6 * longest)
-        try:
-            return self._once(point, ladder[0], lambda run: read(run, False), 0)
-        except TooLarge:
-            raise
-        except Undecided:
-            return self._once(point, ladder[1], lambda run: read(run, True), 0)
+        most = 640 + 6 * longest
+        for bits in (192,) if longest < 200 else (192, 128 + 2 * longest):
+            try:
+                return self._once(point, bits, lambda run: read(run, False), 0)
+            except TooLarge:
+                raise
+            except Undecided:
+                continue
+        return self._once(point, most, lambda run: read(run, True), 0)
 
     def _once(self, point: Point, bits: int, read: Callable[[Interpreter], Answer], size: int) -> Answer:
         slowness = 1 + (bits / 1000) ** 1.5
-        self.budget.spend(8 + size * slowness)
+        self.budget.spend(12 + size * slowness)
         run = Interpreter(_BALLS, FUNCTIONS, self._computed, self.budget.part(self.most_work), slowness)
         run.values.update(self.problem.objects)
         before, ctx.prec = ctx.prec, bits
@@ -217,7 +226,7 @@ class Gauge:
 
 def _compare(run: Interpreter, condition: Op, seen: dict[Expr, _Comparison], last: bool) -> _Comparison:
     if condition not in seen:
-        run.afford(6 + condition.size)
+        run.afford(8 + 1.2 * condition.size)
         left, right = ([run.value(term) for term in _terms(side)] for side in condition.args)
         gap = sum(left, fmpq(0)) - sum(right, fmpq(0))
         if isinstance(gap, arb) and not gap.is_finite():

@@ -1,9 +1,11 @@
 """The refuter's work, shared out among its ways of searching. It is seeded, and counted rather than timed."""
 
 import contextlib
+import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
+from typing import Any
 
 from flint import fmpq
 
@@ -20,7 +22,7 @@ from boundcheck.provers.refuter.gauge import Gauge, Point, Reading
 from boundcheck.provers.refuter.models import algebraic, model_points
 from boundcheck.provers.refuter.search import Search
 from boundcheck.provers.refuter.shrinking import Shrinker
-from boundcheck.provers.refuter.simplicity import real_simplicity, simplicity, value_text
+from boundcheck.provers.refuter.simplicity import simplicity, value_text
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
@@ -30,15 +32,21 @@ _CONFIRMING = 3 * SECOND
 _HEAD_START = 0.01 * SECOND
 """Simple points come first, as they make the best witnesses."""
 _BEFORE_Z3 = 0.1 * SECOND
-_SHARES = {"simple points": 1.0, "samples": 2.0, "descent": 8.0, "z3": 3.0}
+_SHARES = {"simple points": 1.0, "samples": 2.0, "descent": 8.0, "z3": 3.0, "evaluation": 1.0}
+_DEAR = SECOND
+_SMALL_BITS = 14
 _SHARE_OF_DOUBTS = 0.2
-_SHORT_DIGITS = 60
+_SHORT_BITS = 180
 _EXAMPLES_COMPARED = 20
 
 
 class _Found(Exception):
     def __init__(self, point: Point, finding: Finding) -> None:
         self.point, self.finding = point, finding
+
+
+def _short(point: Point, bits: int) -> bool:
+    return all(value.height_bits() <= bits for value in point.values() if isinstance(value, fmpq))
 
 
 class Refuter:
@@ -50,7 +58,10 @@ class Refuter:
         self._problem = problem
         self._shrinks = shrink
         self._gauge = Gauge(problem)
-        self._atlas = Atlas(self._gauge, Random(0))
+        self._random = Random(0)
+        self._atlas = Atlas(self._gauge, self._random)
+        self._postponed: list[tuple[Any, str, Point]] = []
+        self._put_off: set[str] = set()
         self._box: Box = {}
         self._search: Search | None = None
         self._spent = Counter[str]()
@@ -58,6 +69,7 @@ class Refuter:
         self._examples: list[Point] = []
         self._z3_work = 0.05 * SECOND
         self._z3_done = False
+        self._last_kernel_work = 0.0
         self._over = bool(problem.classes)
 
     def run(self, budget: Budget) -> Iterator[Finding]:
@@ -79,7 +91,9 @@ class Refuter:
 
     def _stint(self) -> None:
         total = self._spent.total()
-        self._gauge.most_work = max(5_000 + total / 20, 20 * size_of(self._problem.show))
+        # Most stints keep to cheap points, so that a few dear ones cannot use up the work.
+        allowance = (5_000 + total / 20) / self._random.choice((1, 4, 16))
+        self._gauge.most_work = max(allowance, 2_000 + 20 * size_of(self._problem.show))
         if self._search is None:
             self._charge("hint", self._begin)
             return
@@ -93,13 +107,21 @@ class Refuter:
             }
         if (total > _BEFORE_Z3 or not ways) and self._z3_may_help():
             ways["z3"] = self._ask_z3
+        if self._postponed and (total > _BEFORE_Z3 or not ways) and self._gauge.budget.left > _DEAR / 2:
+            ways["evaluation"] = self._try_postponed
         if not ways:
-            self._over = True
-            return
+            raise OutOfTime
         method = min(
             ways, key=lambda way: (self._spent[way] - _HEAD_START * (way == "simple points")) / _SHARES[way]
         )
         self._charge(method, ways[method])
+
+    def _try_postponed(self) -> None:
+        """The simplest of the points that were too dear."""
+        self._gauge.most_work = min(_DEAR, self._gauge.budget.left / 2)
+        *_, point = heapq.heappop(self._postponed)
+        if (reading := self._gauge.read(point, None)).status != "too large":
+            self._observe(point, reading)
 
     def _charge(self, method: str, work: Callable[[], object]) -> None:
         whole, self._method = self._gauge.budget, method
@@ -157,33 +179,32 @@ class Refuter:
     def _observe(self, point: Point, reading: Reading) -> None:
         if reading.status == "outside":
             return
+        if reading.status == "too large" and reading.inside and _short(point, _SMALL_BITS):
+            entry = simplicity(point, self._problem.integers), str(sorted(point.items())), point
+            if entry[1] not in self._put_off:
+                self._put_off.add(entry[1])
+                heapq.heappush(self._postponed, entry)
         if reading.status == "fails" and reading.inside:
             self._accuse(point, _CONFIRMING)
         elif reading.status in ("fails", "tied") or (
             reading.status == "doubtful" and self._method == "simple points"
         ):
             self._with_doubts(point, lambda: self._accuse(point, 10 * self._gauge.most_work))
-        if reading.inside and len(self._examples) < _EXAMPLES_COMPARED:
+        if reading.inside and (
+            self.example is None
+            or (self._method == "simple points" and len(self._examples) < _EXAMPLES_COMPARED)
+        ):
             self._keep_example(point)
         elif self.example is None and reading.status != "too large":
             self._with_doubts(point, lambda: self._keep_example(point))
 
     def _with_doubts(self, point: Point, settle: Callable[[], None]) -> None:
         """Settling a tie is slow, so it is kept for short points, and to a share of the work."""
-        budget = self._gauge.budget
-        if self._spent["doubts"] > 2 * _HEAD_START + _SHARE_OF_DOUBTS * self._spent.total():
-            return
-        if any(
-            isinstance(value, fmpq) and value.height_bits() > 3 * _SHORT_DIGITS for value in point.values()
-        ):
-            return
-        if self.example is None or all(
-            real_simplicity(value)[0] <= _SHORT_DIGITS for value in point.values()
-        ):
+        affordable = self._spent["doubts"] <= 2 * _HEAD_START + _SHARE_OF_DOUBTS * self._spent.total()
+        if affordable and _short(point, _SHORT_BITS):
             before = self._spent["kernel"]
             settle()
             self._spent["doubts"] += self._spent["kernel"] - before
-            budget.spend(0)
 
     def _keep_example(self, point: Point) -> None:
         integers = self._problem.integers
@@ -211,14 +232,14 @@ class Refuter:
             yield allowance
         spent = 100 + 60 * len(self._problem.variables) + work - allowance.left
         self._spent["kernel"] += int(spent)
+        self._last_kernel_work = spent
         with contextlib.suppress(OutOfTime):  # the next step notices
             self._gauge.budget.spend(spent)
 
     def _verdict(self, point: Point, work: float) -> Finding | None:
-        finding = None
         with self._kernel_work(work) as budget:
-            finding = counterexample(self._problem, self._texts(point), budget, self._method)
-        return finding
+            return counterexample(self._problem, self._texts(point), budget, self._method)
+        return None
 
     def _accuse(self, point: Point, work: float) -> None:
         if finding := self._verdict(point, work):
@@ -237,7 +258,7 @@ class Refuter:
             return True
 
         self._gauge.budget = Budget(_SHRINKING, self._gauge.budget.deadline)
-        self._gauge.most_work = max(self._gauge.most_work, _SHRINKING / 20)
+        self._gauge.most_work = max(2_000, 3 * self._last_kernel_work)
         with contextlib.suppress(OutOfTime):
             box = self._box or domain.bounds(self._problem, self._gauge.budget)
             Shrinker(self._atlas, self._gauge, box or {}, found.point, confirm).shrink()

@@ -11,7 +11,7 @@ from flint import fmpq
 from boundcheck.formulas.ranges import Box
 from boundcheck.formulas.tree import Expr, Op, conjuncts, walk
 from boundcheck.provers.refuter import descent
-from boundcheck.provers.refuter.chart import END, Atlas, Axis, Chart, Coordinate, point_key
+from boundcheck.provers.refuter.chart import END, Atlas, Axis, Chart, Coordinate, Mark, Span, point_key
 from boundcheck.provers.refuter.gauge import OUTSIDE, Aim, Gauge, Point, Reading, Scale, Value, without_not
 from boundcheck.provers.refuter.simplicity import SMALL, real_simplicity, recognised, simplest_near
 from boundcheck.provers.refuter.solving import hazards
@@ -21,6 +21,8 @@ Observer = Callable[[Point, Reading], None]
 
 _SPREADS = (1.5, 4.0, 15.0, 80.0, 2000.0)
 _SPREAD_WEIGHTS = (45, 30, 18, 6, 1)
+_BESIDE = (fmpq(1, 10**9), fmpq(1, 10**40))
+_FAR_OUT = [fmpq(10) ** power for power in (3, 6, 12, 30, 100, 1000, 10_000)]
 _FARTHEST = 100_000.0
 _MOST_REMEMBERED = 50_000
 _STALE = 2000
@@ -50,7 +52,7 @@ class Search:
 
     def probe(self, point: Point, aim: Aim | None = None) -> float:
         key = point_key(point)
-        self._gauge.budget.spend(10)
+        self._gauge.budget.spend(12 + 2 * len(point))
         known = self._seen.get(key)
         self._repeats = self._repeats + 1 if known else 0
         if known and aim in (None, known[0]):
@@ -79,22 +81,14 @@ class Search:
     def _simple_values(self, chart: Chart, axis: Axis, earlier: Point) -> list[Value]:
         key = (id(chart), axis.name, point_key(earlier))
         if key not in self._choices:
-            self._gauge.budget.spend(150)
+            self._gauge.budget.spend(300)
             span = chart.span(axis, earlier)
             marks = span.only or list(chart.marks(axis, span, earlier, (1, 2, 3, 0)))
-            values: list[Value]
-            if axis.integer:
-                ends = (end.near for end in (span.low, span.high) if end is not None)
-                least = fmpq(0) if span.holds(fmpq(0)) else min(ends, key=abs)
-                near = [] if span.only else [least + way * step for step in range(24) for way in (1, -1)]
-                near[8:8] = [fmpq(mark.near.floor()) for mark in marks]
-                values = [value for value in near if span.holds(value)]
-            else:
-                small = [] if span.only else list(islice(filter(span.holds, SMALL), 12))
-                special = sorted((chart.value(mark, earlier) for mark in marks), key=real_simplicity)
-                if span.low and span.high and not span.only:
-                    special.append((span.low.near + span.high.near) / 2)
-                values = [*small[:3], *special, *small[3:]]
+            values = (
+                _simple_integers(span, marks)
+                if axis.integer
+                else _simple_reals(span, marks, [chart.value(mark, earlier) for mark in marks])
+            )
             self._choices[key] = list({point_key({"": value}): value for value in values}.values())
         return self._choices[key]
 
@@ -114,6 +108,8 @@ class Search:
         u = random.gauss(0, spread if random.random() < 0.6 else _SPREADS[0])
         if random.random() < 0.15:
             u = -math.inf
+        elif not axis.integer and random.random() < 0.1:
+            u = 0.0  # the middle of the span
         elif axis.integer and random.random() < 0.6:
             u = abs(u) + 1
         level = (
@@ -198,6 +194,45 @@ class Search:
         if symbolic and _strict(aim.condition):
             self._gauge.budget.spend(500 * len(here))
             self.probe(chart.point(here, _closed_form), aim)
+            free = [place for place, each in enumerate(here) if math.isfinite(each.u)]
+            if len(free) > 1:  # the sides may touch along a curve: make all but one variable simple
+                rounded = self._gauge.rationals(chart.point(here, partial(simplest_near, error=0.05)))
+                moving = self._random.choice(free)
+                for place in set(free) - {moving}:
+                    here[place] = Coordinate(END, 1, math.inf, pinned=rounded[chart.axes[place].name])
+                self.probe(chart.point(self._slide(chart, here, aim, 0.01)[0], _closed_form), aim)
+
+
+def _simple_integers(span: Span, marks: Sequence[Mark]) -> list[Value]:
+    at_marks = [fmpq(mark.near.floor()) for mark in marks]
+    if span.only:
+        return list(filter(span.holds, at_marks))
+    ends = (end.near for end in (span.low, span.high) if end is not None)
+    least = fmpq(0) if span.holds(fmpq(0)) else min(ends, key=abs)
+    small = [value for step in range(24) for way in (1, -1) if span.holds(value := least + way * step)]
+    return [*small[:6], *filter(span.holds, at_marks), *small[6:], *_far_out(span)]
+
+
+def _simple_reals(span: Span, marks: Sequence[Mark], at_marks: list[Value]) -> list[Value]:
+    if span.only:
+        return at_marks
+    small = list(islice(filter(span.holds, SMALL), 12))
+    ends = [end for end in (span.low, span.high) if end is not None]
+    middle = [(ends[0].near + ends[1].near) / 2] if len(ends) == 2 else []
+    places = [mark.near for mark in (*(end for end in ends if not end.closed), *marks) if mark.exact is None]
+    beside = [
+        value
+        for step in _BESIDE
+        for place in places
+        for way in (1, -1)
+        if span.holds(value := place + way * step)
+    ]
+    at_marks = sorted(at_marks, key=real_simplicity)
+    return [*small[:3], *at_marks, *middle, *small[3:5], *beside, *small[5:], *_far_out(span)]
+
+
+def _far_out(span: Span) -> list[fmpq]:
+    return [way * size for size in _FAR_OUT for way, end in ((1, span.high), (-1, span.low)) if end is None]
 
 
 def _closed_form(value: fmpq) -> Value:

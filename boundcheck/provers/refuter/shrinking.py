@@ -8,14 +8,15 @@ from flint import fmpq
 
 from boundcheck.exact.interval import Interval
 from boundcheck.formulas.ranges import Box
-from boundcheck.provers.refuter.chart import Atlas, point_key
-from boundcheck.provers.refuter.gauge import Gauge, Point, Reading, Value
+from boundcheck.provers.refuter.chart import Atlas, Chart, point_key
+from boundcheck.provers.refuter.gauge import Gauge, Point, Reading, Status, Value
 from boundcheck.provers.refuter.search import Search
 from boundcheck.provers.refuter.simplicity import (
     SMALL,
     convergents,
     magnitude,
     real_simplicity,
+    recognised,
     roundings,
     simplicity,
 )
@@ -23,7 +24,9 @@ from boundcheck.runtime.deadline import OutOfTime
 
 _WINDOW = 24
 _MOST_DIGITS = 40
-_STINT = 25_000
+_SHORT = 4
+_PLAIN = (fmpq(1), fmpq(1, 2), fmpq(1, 10), fmpq(1, 1000))
+_STINT = 30_000
 
 
 class _Improved(Exception):
@@ -34,12 +37,19 @@ class Shrinker:
     """`confirm` asks the kernel whether a point is as bad as the first. `best` has always passed it."""
 
     def __init__(
-        self, atlas: Atlas, gauge: Gauge, box: Box, start: Point, confirm: Callable[[Point], bool]
+        self,
+        atlas: Atlas,
+        gauge: Gauge,
+        box: Box,
+        start: Point,
+        confirm: Callable[[Point], bool],
+        suspect: tuple[Status, ...] = ("fails", "tied"),
     ) -> None:
         self._atlas = atlas
         self._gauge = gauge
         self._box = box
         self._confirm = confirm
+        self._suspect = suspect
         self._names = gauge.problem.variables
         self._integers = [name for name in self._names if name in gauge.problem.integers]
         self._tried: set[tuple[object, ...]] = set()
@@ -47,10 +57,21 @@ class Shrinker:
 
     def shrink(self) -> None:
         """It ends when nothing helps, or by `OutOfTime`."""
-        self._one_by_one()
         if len(self._names) > 1:
-            self._cap_integers()
-            self._pin_reals()
+            for phase, share in ((self._one_by_one, 0.2), (self._cap_integers, 0.6), (self._pin_reals, 0.7)):
+                with self._allowing(share * self._gauge.budget.left):
+                    phase()
+        self._one_by_one()
+
+    @contextlib.contextmanager
+    def _allowing(self, work: float) -> Iterator[None]:
+        """The block ends quietly after so much work, or on an improvement."""
+        whole = self._gauge.budget
+        self._gauge.budget = whole.part(work)
+        with contextlib.suppress(_Improved, OutOfTime):
+            yield
+        self._gauge.budget = whole
+        whole.spend(0)
 
     def _offer(self, changes: Point, reading: Reading | None = None) -> bool:
         point = {name: changes.get(name, self.best[name]) for name in self._names}
@@ -60,14 +81,13 @@ class Shrinker:
         if not simplicity(point, self._integers) < simplicity(self.best, self._integers):
             return False
         self._tried.add(key)
-        if (reading or self._gauge.read(point, None)).status in ("fails", "tied") and self._confirm(point):
+        if (reading or self._gauge.read(point, None)).status in self._suspect and self._confirm(point):
             self.best = point
             return True
         return False
 
     def _near(self, name: str) -> fmpq:
-        value = self.best[name]
-        return value if isinstance(value, fmpq) else (self._gauge.number(value, {}) or (fmpq(0),))[0]
+        return self._gauge.rationals({name: self.best[name]})[name]
 
     def _one_by_one(self) -> None:
         before = None
@@ -113,16 +133,18 @@ class Shrinker:
                 if step >= 1 and not self._offer({name: self._near(name) - step for name in group}):
                     step = fmpq((step / 2).floor())
 
-    def _simpler_reals(self, name: str, *, nearby: bool = False) -> list[Value]:
+    def _simpler_reals(self, name: str) -> list[Value]:
         near, side = self._near(name), self._box[name]
-        options = set() if nearby else set(SMALL)
-        if near:
-            options.update(self._nearby(near))
+        if isinstance(self.best[name], fmpq) and near in SMALL:
+            return list(SMALL[: SMALL.index(near)])
+        options = {*SMALL, *self._nearby(near)} if near else set(SMALL)
         self._gauge.budget.spend(len(options) * (12 + near.height_bits() // 50))
         ceiling = real_simplicity(self.best[name])
         fitting = (value for value in options if not (side & Interval.point(value)).empty)
         ranked = sorted((real_simplicity(value), value) for value in fitting)
-        return [value for rank, value in ranked if rank < ceiling]
+        simpler: list[Value] = [value for rank, value in ranked if rank < ceiling]
+        tidier = None if isinstance(self.best[name], fmpq) else recognised(near, 1e-12)
+        return simpler if tidier is None else [*simpler, tidier]
 
     def _nearby(self, near: fmpq) -> Iterator[fmpq]:
         """Roundings, convergents, and the same with the distance from a short number made rounder."""
@@ -144,10 +166,12 @@ class Shrinker:
     def _cap_integers(self) -> None:
         """Search again with all integers under a cap, which is bisected."""
         good = max(map(self._least, self._integers), default=fmpq(0)) - 1
-        while self._integers and (bad := max(abs(self._near(name)) for name in self._integers)) - good > max(
-            1, bad / 50
-        ):
-            cap = fmpq(((good + 2) * bad).p.isqrt() if bad > 4 * (good + 2) else ((good + bad) / 2).floor())
+        while self._integers:
+            bad = max(abs(self._near(name)) for name in self._integers)
+            if bad - good <= 1 or 50 * (bad - good) <= bad:
+                return
+            middle = ((good + 2) * bad).p.isqrt() if bad > 4 * (good + 2) else ((good + bad) / 2).floor()
+            cap = fmpq(min(middle, 30 * (good.p + 2)))
             if not self._search({name: Interval(-cap, cap) for name in self._integers}):
                 good = cap
 
@@ -155,12 +179,13 @@ class Shrinker:
         """Make one real simpler, and let the later ones follow."""
         reals = [name for name in self._names if name not in self._integers]
         for place, name in enumerate(reals[:-1]):
-            if sum(real_simplicity(self.best[other])[0] for other in reals[place:]) <= 3 * len(reals[place:]):
+            if all(real_simplicity(self.best[other])[0] <= _SHORT for other in reals[place:]):
                 return
             fixed = {other: Interval.point(self._near(other)) for other in (*self._integers, *reals[:place])}
             near = self._near(name)
             options = {each for digits in (1, 2, 3) for each in roundings(near, digits)} if near else set()
-            for value in sorted({*options, *islice(convergents(near), 3)}, key=real_simplicity)[:5]:
+            rounded = sorted({*options, *islice(convergents(near), 3)} - {fmpq(0)}, key=real_simplicity)[:4]
+            for value in (*(size if near > 0 else -size for size in _PLAIN), *rounded):
                 simpler = real_simplicity(value) < real_simplicity(self.best[name])
                 if simpler and self._search(fixed | {name: Interval.point(value)}):
                     break
@@ -170,25 +195,33 @@ class Shrinker:
         box = {name: side & limits.get(name, Interval()) for name, side in self._box.items()}
         if any(side.empty for side in box.values()):
             return False
+        before, found = self.best, []
 
         def observe(point: Point, reading: Reading) -> None:
-            if reading.status in ("fails", "tied") and self._offer(point, reading):
+            if reading.status == "fails" or (reading.status == "tied" and self._offer(point, reading)):
+                found.append(point)
                 raise _Improved
 
-        whole, before = self._gauge.budget, self.best
         search = Search(self._atlas, self._gauge, box, observe, seed=len(self._tried))
-        self._gauge.budget = whole.part(_STINT)
-        with contextlib.suppress(_Improved, OutOfTime):
-            values = {name: self._near(name) for name in self._names}
-            search.simple_points()
+        with self._allowing(_STINT):
+            values = self._gauge.rationals(self.best)
             for chart in search.charts[:2]:
-                search.descend(chart, chart.locate(values), search.random_aim())
+                # The same place in the whole box keeps the relations between the variables.
+                start = Chart(chart.axes, self._gauge, self._box).locate(values)
+                clamped = chart.locate(values)
+                start = [clamped[i] if axis.integer else start[i] for i, axis in enumerate(chart.axes)]
+                search.descend(chart, start, search.random_aim())
+                search.simple_points()
             while not search.exhausted:
                 search.simple_points()
                 search.descent()
-        self._gauge.budget = whole
-        whole.spend(0)
-        if self.best is before:
-            return False
-        self._one_by_one()
-        return True
+        if found:
+            self._follow(found[0])
+        return self.best is not before
+
+    def _follow(self, point: Point) -> None:
+        """A fresh witness is long, so it is shrunk on the gauge's word before it is compared with the best."""
+        rival = Shrinker(self._atlas, self._gauge, self._box, point, lambda _: True, ("fails",))
+        with self._allowing(_STINT):
+            rival._one_by_one()
+        self._offer(rival.best)

@@ -33,14 +33,14 @@ def real_simplicity(value: Value) -> tuple[int, fmpz, bool]:
     if not isinstance(value, fmpq):
         return _SYMBOL_COST + len(to_text(value)), fmpz(0), False
     digits = len(str(abs(value.p))) + (len(str(value.q)) if value.q != 1 else 0)
-    if digits > 2 and (decimal := _decimal(value)):
+    if digits > 2 and (decimal := decimal_digits(value)):
         mantissa, exponent = decimal
         leading = exponent + len(mantissa) - 1
         digits = min(digits, len(mantissa) + (len(str(abs(leading))) if leading else 0))
     return digits, abs(value.p) + value.q, value < 0
 
 
-def _decimal(value: fmpq) -> tuple[str, int] | None:
+def decimal_digits(value: fmpq) -> tuple[str, int] | None:
     """The significant digits and the power of ten of a terminating decimal."""
     places = value.q.bit_length()
     scaled = abs(value) * fmpz(10) ** places
@@ -55,7 +55,7 @@ def value_text(value: Value) -> str:
     """In the claim language: a fraction, unless that is long and scientific notation is short."""
     if not isinstance(value, fmpq):
         return to_text(value)
-    if len(fraction := str(value)) > _LONGEST_PLAIN and (decimal := _decimal(value)):
+    if len(fraction := str(value)) > _LONGEST_PLAIN and (decimal := decimal_digits(value)):
         return min(fraction, f"{'-' * (value < 0)}{decimal[0]}e{decimal[1]}", key=len)
     return fraction
 
@@ -110,8 +110,8 @@ _LOG2 = op("log", number(2))
 _CONSTANTS = ((op("e"), math.e), (op("pi"), math.pi), (_LOG2, math.log(2)))
 _FORMS: list[tuple[Callable[[float], float], Callable[[fmpq], Expr]]] = [
     (lambda x: x * x, lambda r: op("sqrt", Num(r))),
-    *((lambda x, c=c: x / c, lambda r, name=name: _scaled(name, r)) for name, c in _CONSTANTS),  # type: ignore[misc]
-    *((lambda x, c=c: x * c, lambda r, name=name: _divided(r, name)) for name, c in _CONSTANTS),  # type: ignore[misc]
+    *((lambda x, c=c: x / c, lambda r, name=name: _scaled(name, r)) for name, c in _CONSTANTS),
+    *((lambda x, c=c: x * c, lambda r, name=name: _divided(r, name)) for name, c in _CONSTANTS),
     (math.log, lambda r: op("exp", Num(r))),
     (lambda x: math.exp(min(x, 50)), lambda r: op("log", Num(r))),
     (lambda x: x - math.e, lambda r: op("+", op("e"), Num(r))),

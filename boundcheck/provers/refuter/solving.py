@@ -138,7 +138,7 @@ def _inverses(expr: Op, holder: Expr, target: Expr) -> list[Expr]:
         case "/":
             return [_times(target, others[0]) if first else _over(others[0], target)]
         case "^" if first:
-            root = op("^", target, _over(ONE, others[0]))
+            root = op("sqrt", target) if others[0] == _TWO else op("^", target, _over(ONE, others[0]))
             if not isinstance(others[0], Num) or others[0].value.q != 1 or target == ZERO:
                 return [ZERO if target == ZERO else root]
             odd = others[0].value.p % 2
