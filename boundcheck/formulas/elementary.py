@@ -67,9 +67,13 @@ def power(term: Term, exponent: fmpq, signs: Signs) -> Term:
     """Of a term that is not negative unless the exponent is an integer, nor zero if it is negative."""
     if exponent.q == 1 or not term:
         return term ** int(exponent.p)
-    return product(
-        _power_of_factor(factor, exponent * times, signs) for factor, times in _split(term, signs, {0, 1})
-    )
+    parts = _split(term, signs, {0, 1})
+    if any(
+        len(part.top) > 1 and any(atom.kind == "exp" and atom.variables for atom in part.atoms)
+        for part, _ in parts
+    ):
+        parts = [(term, 1)]  # taking sqrt(1 - exp(-x)) apart would only scatter its exponentials
+    return product(_power_of_factor(factor, exponent * times, signs) for factor, times in parts)
 
 
 def _power_of_factor(factor: Term, exponent: fmpq, signs: Signs) -> Term:

@@ -68,9 +68,11 @@ def _raised(base: Expr, times: int) -> Expr:
 def _scaled(scale: fmpq, above: list[Expr], below: list[Expr]) -> Expr:
     if scale < 0:
         return op("neg", _scaled(-scale, above, below))
-    top = op("*", *([number(scale.p)] * (scale.p != 1 or not above)), *above)
+    top = op("*", *([Num(fmpq(scale.p))] * (scale.p != 1 or not above)), *above)
     return (
-        op("/", top, op("*", *([number(scale.q)] * (scale.q != 1)), *below)) if below or scale.q != 1 else top
+        op("/", top, op("*", *([Num(fmpq(scale.q))] * (scale.q != 1)), *below))
+        if below or scale.q != 1
+        else top
     )
 
 

@@ -26,8 +26,6 @@ class Atom:
     Any other kind is opaque: `label` is an expression whose variables _0, _1, … stand for `args`.
     """
 
-    __slots__ = ("args", "key", "kind", "label", "variables")
-
     def __init__(self, kind: str, *args: "Term", label: str | int | Expr = "") -> None:
         self.kind, self.args, self.label = kind, args, label
         spelled = label if isinstance(label, str | int) else to_text(label)
@@ -47,7 +45,7 @@ class Atom:
         assert isinstance(self.label, int)
         return self.label
 
-    @property
+    @cached_property
     def term(self) -> "Term":
         return Term((self,), _ring(1).gen(0), _ring(1).constant(1))
 
@@ -78,7 +76,7 @@ class Term:
         inner = (inside for atom in self.atoms for arg in atom.args for inside in arg.all_atoms)
         return tuple(sorted({*self.atoms, *inner}, key=lambda atom: atom.key))
 
-    @property
+    @cached_property
     def rational(self) -> fmpq | None:
         return None if self.atoms else self.top.leading_coefficient()
 
@@ -87,7 +85,7 @@ class Term:
         """The constant summand of the numerator."""
         return self.top[(0,) * len(self.atoms)] if self.atoms else self.top.leading_coefficient()
 
-    @property
+    @cached_property
     def atom(self) -> Atom | None:
         """The atom that this term is, if it is one."""
         alone = len(self.atoms) == 1 and self.bottom.is_one() and self.top == _ring(1).gen(0)
@@ -173,13 +171,18 @@ class Term:
     def __add__(self, other: "Term | fmpq | int") -> "Term":
         if not isinstance(other, _OPERANDS):
             return NotImplemented
+        if not self or not other:
+            return self or Term.of(other)
         atoms, (a, b), (c, d) = _together(self, Term.of(other))
         return _normal(atoms, a + c, b) if b == d else _normal(atoms, a * d + c * b, b * d)
 
     def __mul__(self, other: "Term | fmpq | int") -> "Term":
         if not isinstance(other, _OPERANDS):
             return NotImplemented
-        atoms, (a, b), (c, d) = _together(self, Term.of(other))
+        one, two = sorted((self, Term.of(other)), key=lambda term: len(term.atoms))
+        if one.rational:
+            return Term(two.atoms, two.top * one.rational, two.bottom)
+        atoms, (a, b), (c, d) = _together(one, two)
         return _normal(atoms, a * c, b * d)
 
     def __truediv__(self, other: "Term | fmpq | int") -> "Term":
@@ -187,6 +190,8 @@ class Term:
         return _normal(atoms, a * d, b * c)
 
     def __pow__(self, exponent: int) -> "Term":
+        if exponent == 1:
+            return self
         times, longest = abs(exponent), max(len(self.top), len(self.bottom))
         degree = int(max(self.top.total_degree(), self.bottom.total_degree(), 0)) * times
         if degree > MAX_DEGREE or (
@@ -214,6 +219,7 @@ class Term:
 _OPERANDS = (Term, fmpq, fmpz, int)
 
 
+@cache
 def variable(name: str) -> Term:
     return Atom("var", label=name).term
 
@@ -317,10 +323,12 @@ def _with_roots_reduced(term: Term) -> Term:
         if base.atom in term.atoms:  # x beside sqrt(x) is sqrt(x)^2, so that x - 1 can be factored
             assert base.atom is not None
             return _unreduced(term, {base.atom: (root, root.order)})
-        parts = _by_degree(term.top, place), _by_degree(term.bottom, place)
-        degrees = [*parts[0], *parts[1]]
-        step = math.gcd(root.order, *degrees)
-        if step > 1 or (base.atom is None and max(degrees) >= root.order):
+        step = math.gcd(
+            root.order, *(int(powers[place]) for side in (term.top, term.bottom) for powers in side.monoms())
+        )
+        highest = max(term.top.degrees()[place], term.bottom.degrees()[place])
+        if step > 1 or (base.atom is None and highest >= root.order):
+            parts = _by_degree(term.top, place), _by_degree(term.bottom, place)
             order = root.order // step
             coarser = Atom("root", base, label=order).term if order > 1 else base
             top, bottom = (

@@ -39,6 +39,4 @@ class Finding:
     evidence: Evidence | None = None
     explanation: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
-    """The SMT-LIB scripts that Z3 found unsatisfiable."""
-    leaves: tuple[str, ...] = ()
     """The polynomial facts that the proof leaves to Z3, as SMT-LIB scripts."""

@@ -99,6 +99,14 @@ def focus(goal: Goal) -> list[Goal]:
     return [replace(goal, context=replace(goal.context, facts=kept))]
 
 
+def forget(goal: Goal) -> list[Goal]:
+    """As `focus`, for the facts about sums, tails and factorials only."""
+    own = set(goal.inequality.term.all_atoms)
+    spent = {atom for atom in goal.context.defined - own if atom.kind in ("opaque", "tail", "factorial")}
+    kept = tuple(fact for fact in goal.context.facts if spent.isdisjoint(fact.term.all_atoms))
+    return [replace(goal, context=replace(goal.context, facts=kept))]
+
+
 def rewritten(goal: Goal, values: dict[Atom, Term]) -> Goal:
     """The goal with atoms replaced by what they equal throughout the region, and normalised again."""
 

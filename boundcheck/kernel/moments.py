@@ -158,6 +158,9 @@ class _Counts(Reader):
         return one + (other - one) * self._has_sign(one - other, -1)
 
     def _has_sign(self, term: Term, sign: int) -> Term:
+        for step in (atom for atom in term.atoms if atom.kind == "step"):  # as in abs(X - c) > t
+            on, off = (self._has_sign(term.replace({step: Term.of(value)}), sign) for value in (1, 0))
+            return step.term * on + (1 - step.term) * off
         names = sorted(term.variables & self._counts)
         if not names:
             return Term.of(int(self.decide(term, frozenset({sign}))))
@@ -257,6 +260,10 @@ def _with_steps(
         return whole - _with_steps(
             read, others, degrees, bases | {name: Term.of(0)}, n, chances
         )  # 0^N is ind(N = 0)
+    for other in (other for other in others if other.args[0] == count):  # the higher step implies the lower
+        gap = steps[0].args[1] - other.args[1]
+        lower = other if read.decide(gap, NOT_NEGATIVE if steps[0].label == ">" else POSITIVE) else steps[0]
+        return _with_steps(read, [step for step in steps if step != lower], degrees, bases, n, chances)
     if others or sum(degrees.values()) > 1 or any(base - 1 for base in bases.values()):
         raise _NoClosedForm
     p = chances[name]

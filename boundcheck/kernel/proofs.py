@@ -29,7 +29,7 @@ RULES: Mapping[str, Callable[..., list[Goal]]] = {
             logic.lemma,
             logic.cite,
         ),
-        *(logic.contradict, logic.focus, logic.simplify, logic.eliminate, logic.define),
+        *(logic.contradict, logic.focus, logic.forget, logic.simplify, logic.eliminate, logic.define),
         *(logic.factor, logic.summands, logic.logarithms, logic.exponentials, logic.powers),
         *(calculus.monotone, calculus.concave, calculus.induction),
         *(leaves.intervals, leaves.polynomial, leaves.integer_polynomial),

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from boundcheck.formulas import elementary
 from boundcheck.formulas.term_trees import term_tree
 from boundcheck.formulas.terms import Atom, Term, product, total, variable
 from boundcheck.formulas.tree import Expr, Var, number, op
 from boundcheck.kernel import logic
-from boundcheck.kernel.context import Fact
+from boundcheck.kernel.context import Context, Fact
 from boundcheck.kernel.enclosures import NEGATIVE, NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
 from boundcheck.kernel.goals import Goal
 from boundcheck.provers.proving import shapes
@@ -56,12 +58,22 @@ def tidying(goal: Goal) -> Plan | None:
                 return Plan("simplify")
         except DEAD_ENDS:
             return None
+    if logic.forget(goal) != [goal]:
+        return Plan("forget")
     settled = (POSITIVE, NEGATIVE)
     known = [
         factor**power for factor, power in target.term.factors()[1] if context.signs(factor**power) in settled
     ]
     divisor = product(part * min(context.signs(part)) for part in known)
     return Plan("factor", (term_tree(divisor),)) if divisor.atoms else None
+
+
+def plain_factor(goal: Goal) -> Plan | None:
+    """Divide out the factors that are known not to change sign."""
+    target, signs = goal.inequality, goal.context.signs
+    parts = [factor**power for factor, power in target.term.factors()[1] if power > 0]
+    plain = [part * sum(signs(part)) for part in parts if signs(part) in (NOT_NEGATIVE, NOT_POSITIVE)]
+    return Plan("factor", (term_tree(product(plain)),)) if plain and target.signs == NOT_NEGATIVE else None
 
 
 def by_factors(goal: Goal) -> Iterator[Move]:
@@ -117,7 +129,6 @@ def by_comparison(goal: Goal) -> Iterator[Move]:
     term, context = goal.inequality.term, goal.context
     varying = [atom for atom in term.atoms if atom.variables]
     growing = [atom for atom in varying if atom.kind in ("exp", "factorial", "root")]
-    now = shapes.difficulty(term, context)
     for larger in dict.fromkeys(_two_sides(goal, growing)) if growing else ():
         smaller = larger - term
         if not smaller or samples(goal).seen(smaller) == {-1}:
@@ -134,13 +145,43 @@ def by_comparison(goal: Goal) -> Iterator[Move]:
                 yield Move(
                     shapes.difficulty(logs, assumed) - plain - 1, Plan("logarithms", (term_tree(larger),))
                 )
-            for order in {atom.order for atom in growing if atom.kind == "root" and atom.order <= 4}:
-                after = shapes.difficulty(larger**order - smaller**order, context)
-                if after < now + 0.5:
-                    yield Move(after - 2, Plan("powers", (term_tree(larger), number(order))))
+            for order in {atom.order for atom in _radicals(term) if atom.order <= 4}:
+                raised = larger**order - smaller**order
+                if len(_radicals(raised)) < len(_radicals(term)):
+                    yield Move(
+                        shapes.difficulty(raised, context) - 2,
+                        Plan("powers", (term_tree(larger), number(order))),
+                    )
         except DEAD_ENDS:
             continue
     yield from _by_exponentials(goal, varying)
+
+
+def _radicals(term: Term) -> list[Atom]:
+    """The varying roots, other than those that only halve an exponent."""
+    roots = (atom for atom in term.atoms if atom.kind == "root" and atom.variables)
+    return [root for root in roots if root.args[0].atom is None or root.args[0].atom.kind != "exp"]
+
+
+def product_against_product(goal: Goal) -> Plan | None:
+    """Two products of powers and factorials are best compared by their logarithms."""
+    term = goal.inequality.term
+    growing = [
+        a
+        for a in term.atoms
+        if a.variables and a.kind in ("exp", "factorial", "root") and a not in _radicals(term)
+    ]
+    groups = shapes.grouped(term, growing) if term.bottom.is_one() else []
+    bounded = any(atom in growing for fact in goal.context.facts for atom in fact.term.atoms)
+    bounded |= any(shapes.transcendental(root.args[0]) for root in _radicals(term))
+    if (
+        len(groups) != 2
+        or bounded
+        or any(atom.kind in ("tail", "opaque", "log") and atom.variables for atom in term.atoms)
+    ):
+        return None
+    larger = [group for group in groups if samples(goal).direction(group) == 1]
+    return Plan("logarithms", (term_tree(larger[0]),)) if len(larger) == 1 else None
 
 
 def _by_exponentials(goal: Goal, varying: list[Atom]) -> Iterator[Move]:
@@ -213,6 +254,8 @@ def by_tangents(goal: Goal) -> Iterator[Move]:
         for centre in centres:
             for u in (inner - centre, centre - inner):
                 try:
+                    if atom.kind == "log" and not _tangent_is_close_enough(goal, atom, u):
+                        continue
                     strict = goal.inequality.signs == POSITIVE and len(signs(u)) == 1
                     fact = Fact((elementary.exp(u, signs) - 1 - u), POSITIVE if strict else NOT_NEGATIVE)
                     fact = fact if atom.kind == "log" else Fact(fact.term.numerator, fact.signs)
@@ -220,6 +263,25 @@ def by_tangents(goal: Goal) -> Iterator[Move]:
                     yield from _bounded_by(goal, fact, atom, first, 1.5)
                 except DEAD_ENDS:
                     continue
+
+
+def _tangent_is_close_enough(goal: Goal, log: Atom, u: Term) -> bool:
+    """A quick look at the samples, which spares most of the algebra."""
+    term, points = goal.inequality.term, samples(goal)
+    with np.errstate(all="ignore"):
+        value, gap = points.value(term), np.expm1(points.value(u)) - points.value(u)
+        loss = abs(points.value(term.partial(log))) * gap
+        return not ((points.signs(term) == 1) & (gap > 1e-6) & (loss > 1.1 * value)).any()
+
+
+def by_contraposition(goal: Goal) -> Iterator[Move]:
+    """An assumption that cannot be solved for a variable may be easier to refute than to use."""
+    failure = goal.inequality.negation()
+    for fact in goal.context.facts:
+        foreign = set(shapes.transcendental(fact.term)) - set(goal.inequality.term.all_atoms)
+        if foreign and len(fact.term.variables) > 1 and samples(goal).count:
+            plan = split(failure) >> Plan("contradict", (stated(fact),))
+            yield Move(shapes.difficulty(fact.term, Context()) - 4, plan)
 
 
 def by_contradiction(goal: Goal) -> Iterator[Move]:

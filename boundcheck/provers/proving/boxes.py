@@ -116,7 +116,7 @@ def by_cutting(goal: Goal, form: Form, ends: list[int]) -> Iterator[Move]:
     for way in ends:
         order = np.argsort(points.points[form.name][clear] * -way)
         x, slope = points.points[form.name][clear][order], signs[clear][order]
-        changes = np.flatnonzero(slope != slope[0]) if len(slope) else []
+        changes = np.flatnonzero(slope != slope[:1])
         if len(changes) and changes[0] > 1:
             last = x[changes[0] - 1]
             room = min(abs(x[0] - last), max(1.0, abs(last)))

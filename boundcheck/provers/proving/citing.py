@@ -63,7 +63,7 @@ def _alike(goal: Goal, pattern: Op, part: Expr) -> Values:
     """Values that make the arguments of two calls of one function equal, each solved for its one variable."""
     if not (isinstance(part, Op) and (part.name, len(part.args)) == (pattern.name, len(pattern.args))):
         return {}
-    values = {}
+    values: Values = {}
     for own, other in zip(pattern.args, part.args, strict=True):
         if len(variables(own)) == 1:
             (name,), unknown = variables(own), fresh_name("unknown", goal.variables)
@@ -72,5 +72,6 @@ def _alike(goal: Goal, pattern: Op, part: Expr) -> Values:
                 gap = read.term(substitute(own, {name: Var(unknown)})) - read.term(other)
             except DEAD_ENDS:
                 continue
-            values |= {name: term_tree(zero) for zero in shapes.zeros(gap, unknown, read.context)}
+            for zero in shapes.zeros(gap, unknown, read.context)[:1]:
+                values[name] = term_tree(zero)
     return values

@@ -1,6 +1,7 @@
 """Moves for integers: Stirling's series, tails of binomials, floors, small cases and induction."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from flint import fmpq
@@ -36,7 +37,7 @@ def _small_case(goal: Goal, term: Term) -> Plan | None:
     values = samples(goal).value(term)
     if not len(values) or not np.isfinite(values.min()) or values.min() == values.max():
         return None
-    cut = fmpq(int(values.min())) if least is None else least
+    cut = fmpq(round(float(values.min()))) if least is None else least
     return split(Fact(term - cut, POSITIVE))
 
 
@@ -65,8 +66,7 @@ def by_stirling(goal: Goal) -> Iterator[Move]:
             return
         failing = samples(goal).failing(Fact(rest, NOT_NEGATIVE))
         if not failing.any():
-            plan = chain(*steps, *(Plan("summands", (stated(part),)) for part in parts))
-            yield Move(sum(orders) / 2, plan)
+            yield Move(sum(orders) / 2, chain(*steps, *(Plan("summands", (stated(part),)) for part in parts)))
         elif orders == (2, 3):
             for count in logs.values():
                 if samples(goal).value(count)[failing].max() <= _MOST_SMALL_CASES and (
@@ -77,8 +77,8 @@ def by_stirling(goal: Goal) -> Iterator[Move]:
 
 def by_markov(goal: Goal) -> Iterator[Move]:
     """Chernoff's method: bound a tail through t^X, at the best t or at one of the textbook ones."""
-    term, signs = goal.inequality.term, goal.context.signs
-    for atom in (atom for atom in term.atoms if atom.kind == "tail"):
+    term = goal.inequality.term
+    for atom in [atom for atom in term.atoms if atom.kind == "tail"][:1]:
         n, p, threshold = atom.args
         if atom.label == TAILS[">"]:
             uses = [("markov_passes", threshold), ("markov_within", threshold)]
@@ -86,20 +86,21 @@ def by_markov(goal: Goal) -> Iterator[Move]:
             uses = [("markov_reaches", threshold), ("markov_below", threshold)]
             uses += [("markov_within", threshold - 1)] * goal.context.is_integer(threshold)
         for name, c in uses:
-            choices = (
-                lambda: c / (n * p),
-                lambda: elementary.exp((c / n - p) * 4, signs),
-                lambda: c * (1 - p) / (p * (n - c)),
-            )
-            for choose in choices:
-                try:
-                    values = {"n": n, "p": p, "c": c, "t": choose()}
+            for t in _markov_bases(goal, n, p, c):
+                with suppress(*DEAD_ENDS):
+                    values = {"n": n, "p": p, "c": c, "t": t}
                     found = bounding(goal, term, _instance(goal, name, values), atom)
-                except DEAD_ENDS:
-                    continue
-                if found and -1 not in samples(goal).seen(found[1]):
-                    plan = cited(name, **values) >> Plan("summands", (stated(found[0]),))
-                    yield Move(shapes.difficulty(found[1], goal.context) / 4, plan)
+                    if found and -1 not in samples(goal).seen(found[1]):
+                        plan = cited(name, **values) >> Plan("summands", (stated(found[0]),))
+                        yield Move(len(found[1].all_atoms) / 10, plan)
+
+
+def _markov_bases(goal: Goal, n: Term, p: Term, c: Term) -> Iterator[Term]:
+    """Chernoff's multiplicative choice of t, Hoeffding's, and the best one."""
+    with suppress(*DEAD_ENDS):
+        yield c / (n * p)
+        yield elementary.exp((c / n - p) * 4, goal.context.signs)
+        yield c * (1 - p) / (p * (n - c))
 
 
 def tail_edges(goal: Goal, unfolded: list[Goal]) -> Plan | None:
@@ -129,7 +130,7 @@ def by_binomial_theorem(goal: Goal) -> Iterator[Move]:
             case _:
                 continue
         for t in (op("/", k, n), op("/", k, op("+", n, op("neg", k))), op("/", n, n)):
-            yield Move(3, cited(name, **values, t=t) >> Plan("unfold"))
+            yield Move(3 if name == "binomial_sum" else 5, cited(name, **values, t=t) >> Plan("unfold"))
 
 
 def by_naming_floors(goal: Goal) -> Iterator[Move]:
@@ -141,14 +142,14 @@ def by_naming_floors(goal: Goal) -> Iterator[Move]:
         yield Move(1, Plan("define", (compared(name, "==", atom.term * way),)))
 
 
-def by_small_cases(goal: Goal, difficulty: float) -> Iterator[Move]:
+def by_small_cases(goal: Goal) -> Iterator[Move]:
     """What is false over the reals, or too tight, is often so only at the first few integers."""
     own = goal.target.term.variables if isinstance(goal.target, Fact) else variables(goal.target)
     for name in sorted(own & goal.context.integers):
         side = goal.context.ranges.of(variable(name))
         if side.low is not None and (plan := _small_case(goal, variable(name))):
             few = side.high is not None and side.high - side.low <= _MOST_SMALL_CASES
-            yield Move(2 if few else difficulty, plan)
+            yield Move(2 if few else 50, plan)
 
 
 def by_induction(goal: Goal) -> Iterator[Move]:

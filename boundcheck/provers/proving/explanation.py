@@ -12,7 +12,7 @@ from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import RULES
 from boundcheck.provers.proving.plans import relation
 
-_SILENT = ("assume", "ignore", "unfold", "simplify", "focus")
+_SILENT = ("assume", "ignore", "unfold", "simplify", "focus", "forget")
 _SOURCES = {
     "tangent": "the tangent of the exponential",
     "stirling": "Stirling's series",

@@ -105,7 +105,7 @@ def sketch(goal: Goal, plan: Plan, budget: Budget, detours: int = 0) -> Sketch |
             goals = RULES[plan.rule](goal, *plan.args)
         except Unsettled as unsettled:
             detour = _detour(goal, plan, unsettled) if detours < _MOST_DETOURS else None
-            return detour and sketch(goal, detour, budget, detours + 1)
+            return None if detour is None else sketch(goal, detour, budget, detours + 1)
         budget.spend(500 * len(goals))
         if any(map(looks_false, goals)):
             return None

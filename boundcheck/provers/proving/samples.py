@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from boundcheck.formulas.terms import Atom, Term, variable
 from boundcheck.kernel.context import Context, Fact
-from boundcheck.kernel.enclosures import NOT_ZERO
+from boundcheck.kernel.enclosures import ANY, NOT_ZERO
 from boundcheck.kernel.moments import TAILS
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-_COUNT = 600
+_COUNT = 400
+_FEW = 16
 _ROUNDING = 4e-16
-_SAFETY = 50
+_SAFETY = 20
 _LONGEST_TAIL = 400
 
 
@@ -25,6 +26,7 @@ class Samples:
     def __init__(self, points: dict[str, Floats], count: int) -> None:
         self.points, self.count = points, count
         self._atoms: dict[Atom, tuple[Floats, Floats]] = {}
+        self._seen: dict[Term, frozenset[int]] = {}
         self._terms: dict[Term, tuple[Floats, Floats]] = {}
 
     def value(self, term: Term) -> Floats:
@@ -40,17 +42,26 @@ class Samples:
             zero = (abs(value) <= _SAFETY * error) & np.isfinite(error) & (simple | (error == 0))
             return np.where(abs(value) > _SAFETY * error, np.sign(value), np.where(zero, 0.0, np.nan))
 
-    def seen(self, term: Term) -> set[int]:
+    def seen(self, term: Term) -> frozenset[int]:
         """The signs that the term plainly takes."""
-        signs = self.signs(term)
-        return {sign for sign in (-1, 0, 1) if (signs == sign).any()}
+        if term not in self._seen:
+            signs = self.signs(term)
+            self._seen[term] = frozenset(sign for sign in (-1, 0, 1) if (signs == sign).any())
+        return self._seen[term]
+
+    def may_vanish_at(self, term: Term, name: str, value: Term) -> bool:
+        """Whether the term could be 0 throughout, with a value put for a variable."""
+        few = {other: column[:_FEW] for other, column in self.points.items()}
+        moved = Samples(few | {name: self.value(value)[:_FEW]}, min(self.count, _FEW))
+        found, error = moved._with_error(term)
+        return not (abs(found) > 1e4 * error + 1e-9).any()
 
     def direction(self, term: Term) -> int:
         """1 or -1 if the term takes that sign and never the other, else 0."""
         return sum(self.seen(term))
 
     def failing(self, fact: Fact) -> Mask:
-        return np.isin(self.signs(fact.term), [sign for sign in (-1, 0, 1) if sign not in fact.signs])
+        return _among(self.signs(fact.term), ANY - fact.signs)
 
     def _with_error(self, term: Term) -> tuple[Floats, Floats]:
         if term not in self._terms:
@@ -65,25 +76,24 @@ class Samples:
         return self._terms[term]
 
     def _polynomial(self, term: Term) -> tuple[Floats, Floats]:
-        value, error = np.zeros(self.count), np.zeros(self.count)
-        if term.atoms:
-            values, errors = map(np.array, zip(*map(self._atom, term.atoms), strict=True))
-            relative = np.where(errors == 0, 0.0, errors / np.maximum(abs(values), 1e-300))
-        coefficients, exponents = _matrix(term)
-        for coefficient, powers in zip(coefficients, exponents, strict=True):
-            summand, slack = np.full(self.count, coefficient), _ROUNDING
-            for place, power in powers:
-                base = values[place] if power == 1 else values[place] ** power
-                # An underflow or an unclear zero must not pass for an exact one.
-                factor = np.where((values[place] == 0) & (errors[place] != 0), np.nan, base)
-                lost = (abs(summand * factor) < 1e-280) & (summand != 0) & (values[place] != 0)
-                summand = np.where(
-                    lost | (abs(factor) < 1e-280) & (values[place] != 0), np.nan, summand * factor
-                )
-                slack = slack + power * (relative[place] + _ROUNDING)
-            value += summand
-            error += abs(summand) * slack
-        return value, error
+        """Every monomial at once, through logarithms."""
+        coefficients, powers = _matrix(term)
+        if not term.atoms:
+            value = np.full(self.count, coefficients.sum())
+            return value, abs(value) * _ROUNDING
+        if term.atom is not None:
+            return self._atom(term.atom)
+        values, errors = map(np.array, zip(*map(self._atom, term.atoms), strict=True))
+        vanished = (values == 0) & (errors == 0)
+        logs = np.log(np.where(vanished, 1.0, abs(values)))
+        slack = np.where(vanished, 0.0, errors / abs(values)) + _ROUNDING * (1 + abs(logs))
+        exponents, alive = powers @ logs, powers @ vanished == 0
+        sizes = np.exp(exponents) * alive * abs(coefficients)[:, None]
+        signs = (1 - 2 * (powers @ (values < 0) % 2)) * np.sign(coefficients)[:, None]
+        underflow = ((exponents < -650) & alive).any(axis=0)
+        return (sizes * signs).sum(axis=0), np.where(
+            underflow, np.nan, (sizes * (powers @ slack + _ROUNDING)).sum(axis=0)
+        )
 
     def _atom(self, atom: Atom) -> tuple[Floats, Floats]:
         if atom not in self._atoms:
@@ -122,12 +132,15 @@ class Samples:
         return np.exp(logarithm), np.exp(logarithm) * (logarithm + 1) * 8 * _ROUNDING
 
 
+def _among(signs: Floats, wanted: frozenset[int]) -> Mask:
+    return np.any([signs == sign for sign in (*wanted, 2)], axis=0)
+
+
 @lru_cache(maxsize=20_000)
-def _matrix(polynomial: Term) -> tuple[list[float], list[list[tuple[int, int]]]]:
-    terms = list(polynomial.top.terms())
-    return [as_float(c) for _, c in terms], [
-        [(i, int(p)) for i, p in enumerate(powers) if p] for powers, _ in terms
-    ]
+def _matrix(polynomial: Term) -> tuple[Floats, Floats]:
+    """Its coefficients, and a row of exponents for each."""
+    coefficients = np.array([as_float(coefficient) for coefficient in polynomial.top.coeffs()])
+    return coefficients, np.array([list(map(int, powers)) for powers in polynomial.top.monoms()], dtype=float)
 
 
 def as_float(value: fmpq) -> float:
@@ -163,7 +176,7 @@ def samples_of(context: Context) -> Samples:
             error = drawn._with_error(fact.term)[1]
             signs = drawn.signs(fact.term)
             borderline = np.isnan(signs) & (error < 1e-9) if 0 in fact.signs else False
-            kept &= np.isin(signs, list(fact.signs)) | borderline
+            kept &= _among(signs, fact.signs) | borderline
     return Samples({name: column[kept] for name, column in drawn.points.items()}, int(kept.sum()))
 
 
@@ -213,7 +226,7 @@ def _draw(context: Context, facts: list[Fact], drawn: Samples, name: str, place:
         np.where(way > 0, low + (high - low) * share, high - (high - low) * share),
         np.where(np.isfinite(low), low + reach, np.where(np.isfinite(high), high - reach, reach * way)),
     )
-    return np.round(value) if whole else value
+    return np.asarray(np.round(value) if whole else value, dtype=np.float64)
 
 
 @lru_cache

@@ -1,18 +1,17 @@
 """The search: deepen gradually, and try the moves at each goal from the easiest on."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import count
+from itertools import chain, count, islice, zip_longest
 
-from boundcheck.formulas.tree import Expr
+from boundcheck.formulas.tree import Expr, Op
 from boundcheck.kernel import leaves, logic
 from boundcheck.kernel.context import Fact
 from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import FALSE, Goal, Step
-from boundcheck.provers.proving import algebra, boxes, counting, shapes, slopes
+from boundcheck.provers.proving import algebra, boxes, counting, shapes, slopes, sums
 from boundcheck.provers.proving.plans import (
     DEAD_ENDS,
     Move,
@@ -26,16 +25,19 @@ from boundcheck.provers.proving.plans import (
 )
 from boundcheck.runtime.budget import Budget
 
-_ALLOWANCES = (3, 5, 7, 9, 11, 13, 16, 20, 25)
+_ALLOWANCES = (6, 9, 12, 15, 18, 22, 27, 33, 40)
 _LONGEST_PATH = 150
+
+Option = tuple[int, Sketch | Step]
+"""A price, and a way on from a goal: one with holes, or a finished proof."""
 
 
 @dataclass
 class _Node:
     """What is known of one goal. Its options are worked out as they are needed."""
 
-    options: Iterator[tuple[int, Sketch | Step]]
-    ready: list[tuple[int, Sketch | Step]] = field(default_factory=list)
+    options: Iterator[Option]
+    ready: list[Option] = field(default_factory=list)
     proof: Step | None = None
     failed_with: float = -1
     busy: bool = False
@@ -83,13 +85,14 @@ class Search:
     def _first_that_works(self, node: _Node, allowance: int, length: int) -> Step | None:
         for place in count():
             if place == len(node.ready):
-                # The next option costs at least as much as the last one, plus one.
-                if node.ready and node.ready[-1][0] >= allowance:
+                if node.ready and node.ready[-1][0] > max(
+                    0, allowance - 2
+                ):  # the next option would cost more
                     self._cut_short = True
                     return None
-                if (option := next(node.options, None)) is None:
+                node.ready += islice(node.options, 1)
+                if place == len(node.ready):
                     return None
-                node.ready.append(option)
             price, option = node.ready[place]
             if isinstance(option, Step):
                 return option
@@ -105,7 +108,7 @@ class Search:
                 return option.filled(proofs)
         return None
 
-    def _options(self, goal: Goal) -> Iterator[tuple[int, Sketch | Step]]:
+    def _options(self, goal: Goal) -> Iterator[Option]:
         if goal.context.impossible or (isinstance(goal.target, Fact) and goal.context.knows(goal.target)):
             yield 0, Step("evident")
             return
@@ -127,50 +130,48 @@ class Search:
         else:
             yield from self._for_claim(goal)
 
-    def _ranked(self, goal: Goal, *sources: Callable[[], Iterator[Move]]) -> Iterator[tuple[int, Sketch]]:
+    def _ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
+        """The moves that go through, easiest first."""
         moves: list[Move] = []
         for source in sources:
             with suppress(*DEAD_ENDS):
-                moves.extend(source())
+                moves.extend(source(goal))
         self.budget.spend(500 * len(moves))
         plans = dict.fromkeys(move.plan for move in sorted(moves, key=lambda move: move.difficulty))
         sketches = (sketch(goal, plan, self.budget) for plan in plans)
-        yield from enumerate((each for each in sketches if each and goal not in each.holes()), start=1)
+        yield from (each for each in sketches if each and goal not in each.holes())
 
-    def _for_claim(self, goal: Goal) -> Iterator[tuple[int, Sketch | Step]]:
+    def _for_claim(self, goal: Goal) -> Iterator[Option]:
         direct = sketch(goal, Plan("unfold"), self.budget)
         if direct and direct.rule == "unfold" and (edge := counting.tail_edges(goal, list(direct.holes()))):
             direct = sketch(goal, edge, self.budget)
         if direct:
             yield 0, direct
         if not samples(goal).count:
-            yield from self._for_empty_region(goal)
-        elif goal.target in self._claims:
-            yield from self._ranked(
-                goal,
-                lambda: counting.by_binomial_theorem(goal),
-                lambda: counting.by_induction(goal),
-                lambda: counting.by_small_cases(goal, 6),
-            )
-
-    def _for_empty_region(self, goal: Goal) -> Iterator[tuple[int, Sketch | Step]]:
-        if not isinstance(goal.target, Fact):
             if absurd := sketch(goal, Plan("have", (stated(FALSE),)), self.budget):
                 yield 0, absurd
-        else:
-            yield from self._ranked(goal, lambda: algebra.by_contradiction(goal))
+        elif goal.target in self._claims and (not direct or direct.rule == "unfold"):
+            sources = (counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims)
+            yield from _priced(self._ranked(goal, *sources), 1)
+            yield from _priced(self._ranked(goal, counting.by_small_cases), 6)
 
-    def _for_fact(self, goal: Goal) -> Iterator[tuple[int, Sketch | Step]]:
+    def _by_stronger_claims(self, goal: Goal) -> Iterator[Move]:
+        if not any(atom.kind == "opaque" for atom in goal.context.defined):
+            for claim in sums.stronger_claims(goal):
+                self._claims.add(claim)
+                yield Move(
+                    3.5 if isinstance(claim, Op) and claim.name == "==" else 4.5, Plan("lemma", (claim,))
+                )
+
+    def _for_fact(self, goal: Goal) -> Iterator[Option]:
         assert isinstance(goal.target, Fact)
         term = goal.target.term
-        if closed := self._by_z3(goal, 40_000 if shapes.transcendental(term) else 400_000):
+        if closed := self._by_z3(goal, 20_000 if shapes.transcendental(term) else 200_000):
             yield 0, closed
-            return
         if not samples(goal).count:
-            yield from self._for_empty_region(goal)
-        if goal.target.signs not in (POSITIVE, NOT_NEGATIVE):
+            yield from _priced(self._ranked(goal, algebra.by_contradiction), 1)
+        if goal.target.signs not in (POSITIVE, NOT_NEGATIVE) or not term.atoms:
             return
-        self.budget.spend(1500 + 250 * term.size * (1 + len(term.atoms) // 2))
         ends: list[int] = []
         touching: list[Move] = []
         if len(term.variables) == 1 and samples(goal).count and slopes.smooth_variables(goal):
@@ -179,25 +180,25 @@ class Search:
             touching = [Move(0.1, split_at(name, point)) for point in boxes.touching_points(goal, name)]
             if not ends and not touching and (closed := boxes.cover(goal, 24, self.budget)):
                 yield 0, closed
-                return
-        later = [] if ends or touching else [lambda: boxes.cover(goal, 400, self.budget)]
-        if not shapes.transcendental(term):
-            later.append(lambda: self._by_z3(goal, 4_000_000))
-        price = 0
-        for price, option in self._ranked(
-            goal,
-            lambda: iter(touching),
-            *(partial(moves, goal) for moves in _MOVES),
-            lambda: self._by_calculus(goal, ends),
-            lambda: counting.by_small_cases(goal, shapes.difficulty(term, goal.context) + 6),
-        ):
-            yield price, option
-            while price == 3 and later:
-                if closed := later.pop()():
-                    yield price, closed
-        for attempt in later:
-            if closed := attempt():
-                yield price, closed
+        if (plan := algebra.product_against_product(goal)) and (logs := sketch(goal, plan, self.budget)):
+            yield 0, logs
+        if (plan := algebra.plain_factor(goal)) and (divided := sketch(goal, plan, self.budget)):
+            yield 0, divided
+        self.budget.spend(4000 + 300 * term.size * (1 + len(term.atoms) // 2))
+        likely = self._ranked(goal, lambda _: touching, *_LIKELY, lambda _: self._by_calculus(goal, ends))
+        fallback = self._fallback(goal, bisect=not ends and not touching)
+        # After the two likeliest, the two kinds take turns.
+        turns = (option for pair in zip_longest(fallback, likely) for option in pair if option)
+        yield from _priced(chain(islice(likely, 2), turns), 1)
+
+    def _fallback(self, goal: Goal, *, bisect: bool) -> Iterator[Sketch | Step]:
+        term = goal.inequality.term
+        if bisect and (closed := boxes.cover(goal, 400, self.budget)):
+            yield closed
+        if not shapes.transcendental(term) and (closed := self._by_z3(goal, 2_000_000)):
+            yield closed
+        self.budget.spend(4000 * len(shapes.transcendental(term)))
+        yield from self._ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
 
     def _by_calculus(self, goal: Goal, ends: list[int]) -> Iterator[Move]:
         for name in slopes.smooth_variables(goal):
@@ -232,12 +233,16 @@ class Search:
         return None
 
 
-_MOVES = (
+def _priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
+    """The best guess is usually right, so following it far is cheaper than doubting it once."""
+    return zip(chain([first], count(first + 3, 2)), ways, strict=False)
+
+
+_LIKELY = (
     algebra.by_factors,
     algebra.inner_signs,
     algebra.by_comparison,
     algebra.by_facts,
-    algebra.by_tangents,
     counting.by_stirling,
     counting.by_markov,
     counting.by_naming_floors,

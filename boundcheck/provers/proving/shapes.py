@@ -8,9 +8,10 @@ from flint import fmpq
 from boundcheck.formulas import elementary
 from boundcheck.formulas.terms import Atom, Term, monomial, total, variable
 from boundcheck.kernel.context import Context
-from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE, ZERO, conditions
+from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE, ZERO
 from boundcheck.kernel.goals import Goal
 from boundcheck.provers.proving.plans import DEAD_ENDS, samples
+from boundcheck.provers.proving.samples import samples_of
 
 _WEIGHTS = {"log": 3.0, "exp": 3.0, "root": 1.0, "floor": 3.0, "factorial": 8.0, "tail": 12.0, "opaque": 12.0}
 
@@ -49,7 +50,7 @@ def at(term: Term, name: str, value: Term, context: Context) -> Term | None:
 
 
 def vanishes_at(term: Term, name: str, value: Term, context: Context) -> bool:
-    found = at(term, name, value, context)
+    found = at(term, name, value, context) if samples_of(context).may_vanish_at(term, name, value) else None
     return found is not None and not found
 
 
@@ -93,11 +94,6 @@ def bounds(goal: Goal, name: str, way: int) -> Iterator[Term]:
             bound = solve(fact.term, name, goal.context)
             if bound is not None and samples(goal).direction(variable(name) - bound) == way:
                 yield bound
-
-
-def is_defined(term: Term, goal: Goal) -> bool:
-    """Whether the term seems to have a value throughout the region."""
-    return all(samples(goal).seen(part) <= signs for part, signs in conditions(term))
 
 
 def by_sign(polynomial: Term, goal: Goal) -> tuple[list[Term], list[Term]]:

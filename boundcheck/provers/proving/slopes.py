@@ -173,12 +173,9 @@ def _from_infinity(goal: Goal, form: Form, way: int) -> Iterator[Move]:
 
 
 def _by_concavity(goal: Goal, form: Form) -> Iterator[Move]:
-    try:
+    for low, high in pairs(shapes.bounds(goal, form.name, 1), shapes.bounds(goal, form.name, -1)):
         bend = derivative(form.slope, form.name)
-    except DEAD_ENDS:
-        return
-    if samples(goal).direction(bend) == -1:
-        for low, high in pairs(shapes.bounds(goal, form.name, 1), shapes.bounds(goal, form.name, -1)):
+        if samples(goal).direction(bend) == -1:
             ends = (shapes.at(form.term, form.name, end, goal.context) for end in (low, high))
             left = [2.0 if value is None else shapes.difficulty(value, goal.context) for value in ends]
             plan = Plan("concave", (compared(form.name, ">=", low), compared(form.name, "<=", high)))
