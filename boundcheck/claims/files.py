@@ -1,5 +1,6 @@
 """Claim files: TOML with a `[[claim]]` table for each claim."""
 
+import re
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
@@ -15,6 +16,14 @@ FORMAT = 1
 MAX_FILE_BYTES = 16 * 2**20
 
 _SECTIONS = ("format", "title", "claim", "uncomputable")
+_SLIPS = {
+    r"=\s*\[?\s*[“”‘’]|[“”]\s*\]?$": 'Use straight quotes ("), not curly ones.',
+    r"[^\S \t]": "Replace its no-break space with a plain one.",
+    r"^```": "Leave out the Markdown fence.",
+    r'".*\\': "A backslash needs single quotes around the text. LaTeX is not read in a claim.",
+    r"=\s*\[?\s*[^\W\d]": "Text needs quotes.",
+}
+"""What may be wrong with a line that TOML refuses."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +57,20 @@ def read_claims(path: FilePath) -> ClaimFile:
     except RecursionError:
         raise BoundcheckError(f"{path}: Its brackets are nested too deeply.") from None
     except tomllib.TOMLDecodeError as error:
-        curly = ' Use straight quotes ("), not curly ones.' if any(quote in text for quote in "“”‘’") else ""
-        raise BoundcheckError(f"{path} is not valid TOML: {error}.{curly}") from None
+        raise BoundcheckError(f"{path} is not valid TOML: {error}.{_culprit(text, str(error))}") from None
     except BoundcheckError as error:
         raise BoundcheckError(f"{path}: {error}") from None
     except ArithmeticError:
         raise BoundcheckError(f"{path}: A number's exponent is too large.") from None
     except ValueError:  # Python refuses to read an integer this long
         raise BoundcheckError(f"{path}: Put a number of more than 4,300 digits in quotes.") from None
+
+
+def _culprit(text: str, error: str) -> str:
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:200]
+    advice = next((f" {advice}" for slip, advice in _SLIPS.items() if re.search(slip, line)), "")
+    return f"{advice}\n  {line}".rstrip()
 
 
 def _from_document(document: dict[str, Any], stem: str) -> ClaimFile:
