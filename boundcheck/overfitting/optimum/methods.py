@@ -133,7 +133,9 @@ def by_sets(problem: Problem) -> Method | None:
     if not (problem.adaptive and fits_in_words(problem)):
         return None
     k, n, m = problem.k, problem.n, problem.m
-    pruned = _designs(problem, k) / _moves(problem, k) * (5e-7 if problem.abstain else 1e-4 if m == 2 else 1e-5)
+    pruned = (
+        _designs(problem, k) / _moves(problem, k) * (5e-7 if problem.abstain else 1e-4 if m == 2 else 1e-5)
+    )
     # With answers to spare, one of the first attacks that are tried tends to be perfect.
     lucky = 1e-8 * min(m, k + 1) ** (2 * n) * (1 + 1e5 * (m**n / (n + 1) ** k) ** 2)
     return Method("sets", min(pruned, lucky) + 0.01, solve_by_sets, compiled=True)

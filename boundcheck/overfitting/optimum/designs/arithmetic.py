@@ -11,8 +11,8 @@ from math import inf
 
 from boundcheck.overfitting.optimum.problem import Problem
 
-# name, bits of precision, the least exponent of a normal number
-_FLOATS = (("float32", 24, -126), ("float64", 53, -1022))
+_PRECISION = 53
+_EXPONENTS = 1022  # from 2^-1022 to 2^1022, floats have their full precision
 # Rescaled, a row's total is at least 2^-n, and all that underflows is far below its rounding error.
 _RESCALED_ONE = 2.0**1000
 _MAX_RESCALED_POINTS = 1900
@@ -21,7 +21,7 @@ _MAX_RESCALED_POINTS = 1900
 @dataclass(frozen=True)
 class Arithmetic:
     dtype: str
-    one: float = 1  # stands for one labeling, or for probability 1 when rescaled
+    one: float = 1.0  # stands for one labeling, or for probability 1 when rescaled
     margin: float = 1.0  # an offer below this fraction of the best is certainly worse
     exact_below: float = inf
     rescaled: bool = False  # counts would overflow, so labels have weights that sum to 1
@@ -40,20 +40,19 @@ def arithmetic_for(problem: Problem, *, narrow: bool = False) -> Arithmetic | No
     bits = (problem.n * problem.labelings).bit_length()
     if narrow and bits <= 31:
         return Arithmetic("int32")
-    if bits <= 53:
+    if bits <= _PRECISION:
         return Arithmetic("float64")
-    for dtype, precision, exponent in _FLOATS[0 if narrow and problem.adaptive and problem.k > 2 else 1 :]:
-        if bits <= -2 * exponent:
-            one = 2.0 ** min(0, -exponent - bits)
-            return Arithmetic(dtype, one, _margin(problem, precision), one * 2.0**precision)
+    if bits <= 2 * _EXPONENTS:
+        one = 2.0 ** min(0, _EXPONENTS - bits)
+        return Arithmetic("float64", one, _margin(problem), one * 2.0**_PRECISION)
     if problem.k == 2 and not problem.abstain and problem.n <= _MAX_RESCALED_POINTS:
-        return Arithmetic("float64", _RESCALED_ONE, _margin(problem, 53), 0.0, rescaled=True)
+        return Arithmetic("float64", _RESCALED_ONE, _margin(problem), 0.0, rescaled=True)
     return None
 
 
-def _margin(problem: Problem, precision: int) -> float:
+def _margin(problem: Problem) -> float:
     k, n = problem.k, problem.n
     # Each point: a weight, a product and k sums. Then one sum over at most n types, and one for each answer.
     roundings = n * (k + 2) + (n + 2) + k * n
-    # Two offers err in opposite directions; the slack covers second-order terms, underflow and this test.
-    return 1 - (2.1 * roundings + 8) * 2.0**-precision
+    # Two offers err in opposite directions. Doubling that covers second-order terms, underflow and this test.
+    return 1 - 4 * roundings * 2.0**-_PRECISION

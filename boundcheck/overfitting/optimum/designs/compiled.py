@@ -64,7 +64,11 @@ def _parents(queries: int, problem: Problem) -> Parents:
     # Swapping two queries that never abstain leaves their design as it is.
     first_query = int(queries == 2 and not problem.abstain)
     return Parents(
-        level_of(queries - 1, problem), np.array(dropped), rank_steps(len(columns), problem.n), first_query
+        level_of(queries - 1, problem),
+        np.array(dropped),
+        rank_steps(len(columns), problem.n),
+        problem.adaptive,
+        first_query,
     )
 
 
@@ -82,8 +86,7 @@ def _factors(problem: Problem, arithmetic: Arithmetic) -> Factors:
                 # Only offers with the same first answer are compared, so make that answer a fair coin's.
                 share = 1 / m if not problem.adaptive else 1 / 2 if added[0] else 1 / (2 * (m - 1))
             weights[kind, term], shares[kind, term] = labels * share, share
-    one = np.array([arithmetic.one], arithmetic.dtype)
-    return Factors(terms, powers, weights, shares, powers.max(axis=1), one, skewed, m == 2)
+    return Factors(terms, powers, weights, shares, powers.max(axis=1), arithmetic.one, skewed, m == 2)
 
 
 def _space(problem: Problem, arithmetic: Arithmetic, batch: int) -> Space:
@@ -123,7 +126,7 @@ def score_shard(problem: Problem, arithmetic: Arithmetic, shard: int, shards: in
     moves = np.array(list(all_moves(problem.k, problem.k - 1, problem).values()))
     factors, space = _factors(problem, arithmetic), _space(problem, arithmetic, batch)
     board = _board(_seats(parents.level, problem), arithmetic)
-    rivals = score_designs(factors, problem.adaptive, parents, moves, board, space, batch, shard, shards)
+    rivals = score_designs(factors, parents, moves, board, space, batch, shard, shards)
     return tuple(_offers(board, rivals))
 
 
@@ -134,7 +137,7 @@ class _Contest:
         self.level = parents.level
         self._parents, self._offers, self._problem, self._arithmetic = parents, offers, problem, arithmetic
         self._queries = len(parents.dropped)
-        self.scores = np.zeros(_seats(self.level, problem), arithmetic.dtype)
+        self.scores = np.zeros(_seats(self.level, problem) + LANES, arithmetic.dtype)
         np.maximum.at(self.scores, offers.seats, offers.scores)
         if problem.adaptive and self._queries > 1:
             symmetrise(self.scores, self.level)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundcheck.overfitting.optimum.designs.symmetry import Integers, Level, fixes, rank
+from boundcheck.overfitting.optimum.lanes import LANES, load, store
 from boundcheck.runtime.compiling import kernel
 
 Numbers = NDArray[Any]
@@ -35,6 +36,7 @@ class Parents(NamedTuple):
     level: Level
     dropped: Integers  # [query, type]: the type without that query
     rank_steps: Integers  # of the longer designs
+    adaptive: bool
     first_query: int  # earlier ones would only repeat its offers
 
 
@@ -48,36 +50,41 @@ def contend(board: Board, rivals: Rivals, seat: int, score: Any, choice: int) ->
     """Keep the better of two offers, and the other too if rounding may have put them in the wrong order."""
     holder = board.scores[seat]
     if score > holder:
-        board.scores[seat], board.choices[seat], score, choice, holder = (
-            score,
-            choice,
-            holder,
-            board.choices[seat],
-            score,
-        )
+        holder, score = score, holder
+        board.scores[seat] = holder
+        board.choices[seat], choice = choice, board.choices[seat]
     if board.margin < 1 and holder >= board.exact_below and score >= holder * board.margin and score > 0:
         rivals.append((seat, choice, float(score)))
 
 
 @kernel
-def parent_rank(counts: Integers, query: int, parents: Parents, spare: Integers) -> int:
-    """The rank of the design without one query. `spare` is left holding its counts."""
-    spare[:] = 0
-    for kind, count in enumerate(counts):
-        spare[parents.dropped[query, kind]] += count
-    return rank(spare, parents.level.rank_steps)
+def parent_rank(counts: Integers, query: int, dropped: Integers, steps: Integers, parent: Integers) -> int:
+    """The rank of the design without one query. `parent` is left holding its counts."""
+    for kind in range(len(parent)):
+        parent[kind] = 0
+    for kind in range(len(counts)):
+        parent[np.uint64(dropped[query, kind])] += counts[kind]
+    return rank(parent, steps)
 
 
 @kernel
-def _seating(level: Level, family: int, move: int, counts: Integers, steps: Integers) -> int:
+def _seating(
+    family: int,
+    move: int,
+    side: int,
+    counts: Integers,
+    sources: Integers,
+    flips: Integers,
+    asks: Integers,
+    steps: Integers,
+) -> int:
     """For the design that a move makes of a leader: the seat of the answers 0, and each answer's step."""
-    side, queries = counts.sum() + 1, level.asks.shape[1]
-    seat: int = family * side**queries
-    for query in range(queries):
-        steps[query] = side ** level.sources[move, query]
-        if level.flips[move, query]:
-            for kind, count in enumerate(counts):
-                seat += steps[query] * count * level.asks[kind, query]
+    seat: int = family * side ** asks.shape[1]
+    for query in range(asks.shape[1]):
+        steps[query] = side ** sources[move, query]
+        if flips[move, query]:
+            for kind in range(len(counts)):
+                seat += steps[query] * counts[kind] * asks[kind, query]
             steps[query] = -steps[query]
     return seat
 
@@ -98,20 +105,20 @@ def _advance(place: Integers, sides: Integers, steps: Integers, axes: int) -> in
 
 @kernel
 def sum_axis(box: Numbers, inner: int, side: int, outer: int, sums: Numbers) -> None:
-    """Sum the middle axis of a box whose sides are `inner`, `side` and `outer`."""
+    """Sum the middle axis of a box whose sides are `inner`, `side` and `outer`. Both arrays need `LANES` to spare."""
+    if inner == 1:
+        for line in range(outer):
+            total = box[np.uint64(line * side)]
+            for index in range(line * side + 1, (line + 1) * side):
+                total += box[np.uint64(index)]
+            sums[np.uint64(line)] = total
+        return
     for block in range(outer):
-        if inner == 1:
-            line = box[block * side : (block + 1) * side]
-            total = line[0]
-            for index in range(1, side):
-                total += line[np.uint64(index)]
-            sums[block] = total
-            continue
-        for index in range(inner):
-            sums[np.uint64(block * inner + index)] = 0
-        for layer in range(block * side, (block + 1) * side):
-            for index in range(inner):
-                sums[np.uint64(block * inner + index)] += box[np.uint64(layer * inner + index)]
+        for index in range(0, inner, LANES):  # lanes that run past a block are overwritten by the next
+            totals = load(box, block * side * inner + index)
+            for layer in range(block * side + 1, (block + 1) * side):
+                totals = totals + load(box, layer * inner + index)
+            store(sums, block * inner + index, totals)
 
 
 @kernel
@@ -146,16 +153,19 @@ def fold(
     sums: Numbers,
 ) -> None:
     """Offer each query of a design as the last one."""
-    queries, level, seats = len(sides), parents.level, board.scores
-    parent = np.empty(len(level.asks), np.int64)
-    steps, rest, place = np.zeros(queries, np.int64), np.ones(queries, np.int64), np.zeros(queries, np.int64)
-    first_choice = queries * rank(counts, parents.rank_steps)
+    asks, _, sources, flips, _, families, moves, rank_steps = parents.level
+    queries, side, dropped, seats = len(sides), rank_steps.shape[1], parents.dropped, board.scores
+    parent = np.empty(len(asks), np.int64)
+    steps, rest, place = np.zeros(queries, np.int64), np.zeros(queries, np.int64), np.zeros(queries, np.int64)
+    first_choice, rest[0] = queries * rank(counts, parents.rank_steps), 1
     for query in range(parents.first_query, queries):
-        number = parent_rank(counts, query, parents, parent)
-        seat = _seating(level, np.int64(level.family[number]), np.int64(level.move[number]), parent, steps)
+        number = parent_rank(counts, query, dropped, rank_steps, parent)
+        seat = _seating(
+            np.int64(families[number]), np.int64(moves[number]), side, parent, sources, flips, asks, steps
+        )
         inner = lines = 1
         for axis in range(queries - 1):
-            rest[axis] = sides[0] if skewed and query == 0 else sides[axis + (axis >= query)]
+            rest[axis] = side if skewed and query == 0 else sides[axis + (axis >= query)]
             inner *= sides[axis] if axis < query else 1
             lines *= rest[axis] if axis else 1
         if skewed and query == 0:
@@ -178,12 +188,12 @@ def fold(
 @kernel
 def symmetrise(scores: Numbers, level: Level) -> None:
     """Of the designs that a leader's own symmetries make alike, only one made offers. Share them out."""
-    queries, side = level.asks.shape[1], level.leaders[0].sum() + 1
+    queries, side = level.asks.shape[1], level.rank_steps.shape[1]
     steps, place, sides = np.zeros(queries, np.int64), np.zeros(queries, np.int64), np.full(queries, side)
     for family, counts in enumerate(level.leaders):
         for move in range(1, len(level.images)):
             if fixes(level.images[move], counts):
-                seat = _seating(level, family, move, counts, steps)
+                seat = _seating(family, move, side, counts, level.sources, level.flips, level.asks, steps)
                 for line in range(family * side**queries, (family + 1) * side**queries, side):
                     for index in range(side):
                         if scores[line + index] > 0:
@@ -194,10 +204,10 @@ def symmetrise(scores: Numbers, level: Level) -> None:
 
 @kernel
 def fold_level(scores: Numbers, level: Level, parents: Parents, board: Board) -> Rivals:
-    """Fold every family of a level, given the scores of all its seats."""
-    queries, side = level.asks.shape[1], level.leaders[0].sum() + 1
+    """Fold every family of a level, given the scores of all its seats and `LANES` zeros."""
+    queries, side = level.asks.shape[1], level.rank_steps.shape[1]
     size, sides, rivals = side**queries, np.full(queries, side), new_rivals()
-    sums = np.empty(size // side, scores.dtype)
+    sums = np.empty(size // side + LANES, scores.dtype)
     for family, counts in enumerate(level.leaders):
         fold(
             scores[family * size : (family + 1) * size],
