@@ -45,10 +45,10 @@ def optimal_value(k: int, n: int, m: int, *, abstain: bool = False, adaptive: bo
     return job.low
 
 
-def optimal_cost(k: int, n: int, m: int, *, abstain: bool = False) -> float:
-    """Roughly the microseconds that `optimal_value` takes once its kernels are loaded; infinite if hopeless."""
+def estimated_seconds(k: int, n: int, m: int, *, abstain: bool = False) -> float:
+    """Roughly how long `optimal_value` takes once its kernels are loaded; infinite where it cannot start."""
     method = best_method(Problem.checked(k, n, m, abstain, True))
-    return 100 + 1e6 * method.seconds if method else inf
+    return method.seconds if method else inf
 
 
 def optimal(
