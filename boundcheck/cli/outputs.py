@@ -1,5 +1,6 @@
 """`--plot` and `--html`: refused before the work is done, and written after it."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ def write_plot(file: Path | None, result: Any, against: str | None = None) -> No
     if file is not None:
         from boundcheck.report.pictures import plot
 
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it warns of having no folder for its cache
         plot(result, file, against=against)
 
 

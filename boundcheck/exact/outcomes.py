@@ -11,3 +11,7 @@ class Undecided(Exception):
 
 class TooLarge(Undecided):
     """More precision would not help: the computation is beyond a size limit."""
+
+
+class Postponed(TooLarge):
+    """Too large for a quick look. A patient rung of the ladder may still enclose it."""

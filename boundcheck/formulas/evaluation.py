@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from flint import arb, fmpq
 
 from boundcheck.exact.enclosure import Enclosure, precision
-from boundcheck.exact.outcomes import TooLarge, Undecided
+from boundcheck.exact.outcomes import Postponed, TooLarge, Undecided
 from boundcheck.formulas.arithmetic import Arithmetic, Balls, Symbols
 from boundcheck.formulas.interpreter import Interpreter
 from boundcheck.formulas.signatures import Function
@@ -127,6 +127,8 @@ class Evaluator:
                     return read(run.value(expr), rung.arithmetic)
             except RecursionError:
                 raise TooLarge("an expression that is nested too deeply") from None
+            except Postponed as postponed:
+                failure = postponed
             except TooLarge:
                 if isinstance(rung.arithmetic, Balls):
                     raise

@@ -1,11 +1,10 @@
 """What each operator means: one pass over a tree, in one arithmetic."""
 
-import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any
 
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq
 
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.exact.rationals import to_fmpq, to_fraction
@@ -13,15 +12,13 @@ from boundcheck.formulas.arithmetic import Arithmetic, Value
 from boundcheck.formulas.expectation import expectation
 from boundcheck.formulas.piecewise import NotPolynomial, Piece, pieces
 from boundcheck.formulas.signatures import Function, Kind
+from boundcheck.formulas.sums import summation
 from boundcheck.formulas.terms import Term
-from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, op, size_of, variables
+from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, Var, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
-MAX_TERMS = 10**7
 _FOREVER = 10**13
-_FEW_TERMS = 24
-_LONG_SUM = 2000
 _ORDINARY_BITS = 1000
 _AT_LEAST = RELATIONS[">="]
 _ZERO, _ONE, _HALF, _TWO = fmpq(0), fmpq(1), fmpq(1, 2), fmpq(2)
@@ -171,54 +168,6 @@ class Interpreter:
     def _hyperbolic(self, value: Value, sign: int) -> Value:
         return (self._exp(value) + self._exp(-value) * sign) / _TWO
 
-    def _sum(self, body: Expr, index: Var, *ends: Expr) -> Value:
-        low, high = (self.arithmetic.integer(_constant(self.value(end)), "an end of a sum") for end in ends)
-        size = size_of(body)
-
-        def term() -> Value:
-            return self.value(body)
-
-        if high - low > _FEW_TERMS and not self.reads_piece(variables(body) - {index.name}):
-            with contextlib.suppress(NotPolynomial):
-                parts = self.pieces(index.name, int(low), int(high), term, size)
-                return self.tidy(sum((part.total() for part in parts), _ZERO))
-        if high - low > _LONG_SUM and (closed := self._long_sum(body, index, low, high)) is not None:
-            return closed
-        if high - low >= MAX_TERMS:
-            raise TooLarge(f"a sum of more than {MAX_TERMS:,} terms")
-        self.afford(max(0, int(high - low + 1)) * (size + 3))
-        total: Value = _ZERO
-        for i in range(int(low), int(high) + 1):
-            total = self.tidy(total + self.given(index.name, fmpq(i), term))
-            if i % 1024 == 0:
-                self.budget.spend(0)  # looks at the clock
-        return total
-
-    def _long_sum(self, body: Expr, index: Var, low: fmpz, high: fmpz) -> Value | None:
-        """Sums of c/i^s, through the digamma and Hurwitz zeta functions."""
-        match body:
-            case Op("/", [scale, Op("^", [base, Num(order)])]):
-                pass
-            case Op("/", [scale, Op("sqrt", [base])]):
-                order = _HALF
-            case Op("/", [scale, base]):
-                order = _ONE
-            case _:
-                return None
-        if base != index or index.name in variables(scale) or low < 1 or not 0 < order < 100:
-            return None
-        if self.arithmetic.exact_bits > 2 * order * high:  # short enough to have exactly
-            return None
-        first, after = arb(low), arb(high + 1)
-        self.afford(200)
-        return _constant(self.value(scale)) * self.arithmetic.approximate(
-            lambda: (
-                after.digamma() - first.digamma()
-                if order == 1
-                else arb(order).zeta(first) - arb(order).zeta(after)
-            )
-        )
-
     def _call(self, function: Function, values: list[Any]) -> Any:
         kinds = function.parameters.items()
         args = tuple(
@@ -285,7 +234,7 @@ _LAZY: dict[str, Callable[..., Any]] = {
     "*": Interpreter._multiply,
     "and": lambda run, *conditions: all(map(run.value, conditions)),
     "or": lambda run, *conditions: any(map(run.value, conditions)),
-    "sum": Interpreter._sum,
+    "sum": summation,
     "E": expectation,
     "P": lambda run, event, *draws: expectation(run, op("ind", event), *draws),
 }

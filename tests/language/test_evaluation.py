@@ -1,4 +1,6 @@
+import contextlib
 from fractions import Fraction
+from unittest.mock import patch
 
 import pytest
 from expressions import conditions, exact, expected, numbers, points, within
@@ -8,10 +10,11 @@ from hypothesis import strategies as st
 
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
-from boundcheck.formulas.evaluation import FULL, Evaluator
+from boundcheck.formulas.arithmetic import Balls
+from boundcheck.formulas.evaluation import FULL, Evaluator, Rung
 from boundcheck.formulas.parsing import parse
 from boundcheck.formulas.signatures import Function, Kind
-from boundcheck.formulas.tree import Var, op, substitute, variables
+from boundcheck.formulas.tree import Var, number, op, substitute, variables
 from boundcheck.runtime.budget import SECOND, Budget
 
 
@@ -140,6 +143,8 @@ def test_exact_ties_are_decided(tie):
         "sum(i^2, i, 1, 10^15) == 10^15*(10^15 + 1)*(2*10^15 + 1)/6",
         "sum(abs(i - 5), i, -10^20, 10^20) == 10^40 + 10^20 + 25",
         "35.1 < sum(1/i, i, 1, 10^15) < 35.2",
+        "3.35e16 < sum(log(i), i, 1, 10^15) < 3.36e16",
+        "33.9 < sum(1/(i + 1), i, 1, 10^15) < 34.3",
         "1.644 < sum(1/i^2, i, 1, 10^15) < pi^2/6",
         "P[X >= 25500; X ~ Binomial(50000, 1/2)] < exp(-10)",
         "P[X >= 5000; X ~ Binomial(9999, 1/2)] == 1/2",
@@ -172,6 +177,7 @@ def test_true(truth):
         "kl(2, 1/2)",
         "sum(i, i, 1, 5/2)",
         "sum(1/(i - 70), i, 1, 100)",
+        "sum(1/(i - 10^9), i, 1, 10^15)",
         "sum(ind(i < 90 or 1/0 < 1), i, 1, 100)",
         "ind(1/0 < 1 or 1 < 2)",
         "E[1/X; X ~ Binomial(30, 1/2)]",
@@ -188,7 +194,7 @@ def test_undefined(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["9^9^9^9 < 5", "sum(sqrt(i)/(i + 1), i, 1, 10^15) < 1", "E[sqrt(X); X ~ Binomial(10^12, 1/2)] < 1"],
+    ["9^9^9^9 < 5", "sum((-1)^i/i, i, 1, 10^15) < 0", "E[sqrt(X); X ~ Binomial(10^12, 1/2)] < 1"],
 )
 def test_what_is_too_large_is_left_undecided(text):
     with pytest.raises(Undecided):
@@ -262,6 +268,17 @@ def test_multinomial_expectations_equal_the_plain_sum(body, n, p, q, r):
 )
 def test_nested_sums_and_expectations_equal_the_plain_ones(body, template):
     assert_encloses(Evaluator(), parse(template.format(body)), {})
+
+
+@settings(max_examples=60)
+@given(numbers(("x",), depth=2, binders=False), st.integers(-3, 3))
+def test_a_sum_enclosed_in_blocks_holds_the_plain_sum(body, low):
+    expr = op("sum", body, Var("x"), number(low), number(60))
+    with (
+        patch.multiple("boundcheck.formulas.sums", _PATIENT_BITS=0, MAX_TERMS=9),
+        contextlib.suppress(Undecided),
+    ):
+        assert_encloses(Evaluator(ladder=(Rung(30, Balls(99), 1),)), expr, {})
 
 
 def test_a_law_reads_the_outer_variable_that_a_later_draw_hides():

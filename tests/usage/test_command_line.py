@@ -72,7 +72,7 @@ def test_an_optimum_out_of_reach_is_an_interval(cli):
 SLOW = """
 [[claim]]
 id = "slow"
-show = "sum(sqrt(i + 1), i, 1, 9*10^6) + sum(sqrt(i + 2), i, 1, 9*10^6) + sum(sqrt(i + 3), i, 1, 9*10^6) > 9^9"
+show = "sum(sum(sqrt(i + j), i, 1, 10^4), j, 1, 10^4) > 9^9"
 """
 
 
