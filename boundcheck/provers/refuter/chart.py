@@ -77,6 +77,13 @@ class Span(NamedTuple):
             high is None or value < high.near or (high.closed and high.near == value)
         )
 
+    def inner(self) -> fmpq | None:
+        """Some value strictly between the ends."""
+        low, high = self.low, self.high
+        if low is not None and high is not None:
+            return (low.near + high.near) / 2 if low.near < high.near else None
+        return low.near + abs(low.near) + 1 if low else high.near - abs(high.near) - 1 if high else _NOTHING
+
     def integers(self) -> "Span":
         low, high = self.low, self.high
         return Span(
@@ -96,6 +103,10 @@ class Axis:
     reads: tuple[str, ...]
     """The earlier variables on which the span depends."""
 
+    @property
+    def open_ended(self) -> bool:
+        return not self.integer and all(each.name in ("<", ">") for each, _ in self.limits)
+
 
 class Atlas:
     """A few charts of one domain, in the orders that leave the fewest assumptions unsolved."""
@@ -103,7 +114,8 @@ class Atlas:
     def __init__(self, gauge: Gauge, random: Random, *, last: str = "") -> None:
         problem = gauge.problem
         self._integers = problem.integers
-        self._assumptions = [each for each in map(without_not, problem.assumptions) if isinstance(each, Op)]
+        shortest_first = sorted(map(without_not, problem.assumptions), key=size_of)
+        self._assumptions = [each for each in shortest_first if isinstance(each, Op)]
         self._cuts = {
             (each, name): breakpoints(each, name) for each in self._assumptions for name in each.free
         }
@@ -125,6 +137,8 @@ class Atlas:
         orders = [tuple(sorted(order, key=lambda name: name == last)) for order in orders]
         scores = {order: self._unsolved(order) for order in orders}
         best = [order for order, score in scores.items() if score == min(scores.values())]
+        self.walled = min(scores.values()) > 0
+        """Some assumption is no end of a span, so a search meets it as a wall."""
         self.orders = [self._axes(order) for order in best[:_MOST_CHARTS]]
 
     def _unsolved(self, order: Sequence[str]) -> int:
@@ -200,7 +214,7 @@ class Chart:
             span = self._box.get(axis.name, Span())
             known = {name: earlier[name] for name in axis.reads}
             for assumption, cuts in axis.limits:
-                span &= self._allowed(assumption, cuts, axis.name, known)
+                span &= self._allowed(assumption, cuts, axis.name, known, span)
             self._spans[key] = span.integers() if axis.integer else span
         return self._spans[key]
 
@@ -230,8 +244,8 @@ class Chart:
             return mark._replace(exact=substitute(landmark, {LEVEL: Num(fmpq(level))}))
         return mark
 
-    def _allowed(self, assumption: Op, cuts: Sequence[Expr], name: str, earlier: Point) -> Span:
-        """The least span that holds all the values which one assumption allows."""
+    def _allowed(self, assumption: Op, cuts: Sequence[Expr], name: str, earlier: Point, within: Span) -> Span:
+        """The least span that holds all the values which one assumption allows, `within` the others' span."""
         self._gauge.budget.spend(12)
         left, right = assumption.args[0], assumption.args[-1]
         if assumption.name in _MIRROR and Var(name) in (left, right):
@@ -255,12 +269,9 @@ class Chart:
         def end_at(mark: Mark) -> Mark:
             return mark._replace(closed=allows(mark.near) if mark.exact is None else "=" in assumption.name)
 
-        first, last = marks[0].near, marks[-1].near
-        between = [(one.near + other.near) / 2 for one, other in pairwise(marks)]
-        trials = [first - abs(first) - 1, *between, last + abs(last) + 1]
-        pieces = (
-            [] if assumption.name == "==" else [place for place, trial in enumerate(trials) if allows(trial)]
-        )
+        sides = pairwise([None, *marks, None]) if assumption.name != "==" else ()
+        trials = [(Span(*ends) & within).inner() for ends in sides]
+        pieces = [place for place, trial in enumerate(trials) if trial is not None and allows(trial)]
         if not pieces:
             return Span(only=tuple(mark for mark in marks if end_at(mark).closed) or tuple(marks))
         return Span(

@@ -114,3 +114,30 @@ def minimum(
             slide(net, 0.5)
             learnt = [*learnt, net][1 - len(free) :]
     return here, value
+
+
+def floor_minimum(
+    height: Callable[[Vector], float],
+    start: Vector,
+    free: Sequence[int],
+    *,
+    reach: float,
+    rounds: int,
+    tolerance: float,
+) -> tuple[Vector, float]:
+    """As `minimum`, with the last free place minimised afresh at every step.
+
+    That is slower, but follows a curved wall or valley, on which Powell's method stalls.
+    """
+    inner = free[-1]
+    best = (list(start), height(start))
+
+    def along_floor(outer: Vector) -> float:
+        nonlocal best
+        here = [*outer[:inner], best[0][inner], *outer[inner + 1 :]]
+        found = minimum(height, here, [inner], reach=reach, rounds=1, tolerance=tolerance / 3)
+        best = min(best, found, key=lambda pair: pair[1])
+        return found[1]
+
+    minimum(along_floor, start, free[:-1], reach=reach, rounds=min(rounds, 2), tolerance=tolerance)
+    return best

@@ -3,8 +3,9 @@
 The *margin* of a condition is positive where it holds, and falls through 0 where it starts to fail.
 """
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -30,6 +31,9 @@ Status = Literal["outside", "holds", "fails", "tied", "doubtful", "too large"]
 """`tied`: the sides of a strict comparison seem equal, or something seems to be divided by 0.
 `doubtful`: the sides seem equal, which is allowed."""
 
+APART = 1e4
+"""Margins are above this where the sides differ in sign, or one is 0. They say little there."""
+
 OUTSIDE = 1e10
 """Margins outside the domain are above this, and fall towards the domain."""
 
@@ -37,7 +41,6 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "==",
 _BALLS = Balls(2**10)
 _ACCURACY = 36
 _LONGEST_NUMBER = 300_000
-_APART = 1e4
 
 Answer = TypeVar("Answer")
 
@@ -46,6 +49,7 @@ class Scale(Enum):
     """What the gap between two sides is measured against. Each scale has other false bottoms."""
 
     SIDES = "the smaller side"
+    EXPONENTS = "the same, and then the size of their logarithms, which suits tail bounds"
     TERMS = "the terms that cancel"
     PLAIN = "nothing"
 
@@ -97,17 +101,20 @@ class _Comparison:
         if not self.sign:
             return 0.0
         gap, way = abs(arb(self.gap)), 1 if self.truth else -1
-        if scale is Scale.SIDES and self.left and self.right:
+        if scale in (Scale.SIDES, Scale.EXPONENTS) and self.left and self.right:
             left, right = arb(sum(self.left)), arb(sum(self.right))
-            if left * right > 0:
-                return way * _squashed(gap / abs(left).min(abs(right)))
-            return way * (_APART + _squashed(gap))
+            if not left * right > 0:
+                return way * (APART + _squashed(gap))
+            smaller, larger = sorted((abs(left).mid(), abs(right).mid()))
+            if scale is Scale.SIDES:
+                return way * _squashed(gap / smaller)
+            return way * _squashed((gap / smaller).log1p() / (1 + abs(smaller.log()).min(abs(larger.log()))))
         if scale is not Scale.PLAIN:
             terms = (*self.left, *(-term for term in self.right))
             against = arb(sum(term for term in terms if term * self.sign < 0))
             if against != 0:
                 return way * _squashed(gap / abs(against))
-            return way * (_APART + _squashed(gap)) if len(terms) > 1 else way * _squashed(gap)
+            return way * (APART + _squashed(gap)) if len(terms) > 1 else way * _squashed(gap)
         return way * _squashed(gap)
 
 
@@ -117,7 +124,7 @@ def _squashed(size: arb) -> float:
     if plain < 1e300:
         return math.log1p(math.log1p(plain)) if plain > 0 else 0.0
     huge = float(size.mid().log().log1p())
-    return huge if huge < _APART else _APART
+    return huge if huge < APART else APART
 
 
 class Gauge:
@@ -129,6 +136,18 @@ class Gauge:
         self._assumptions = tuple(map(without_not, problem.assumptions))
         self._show = without_not(problem.show)
         self._computed: dict[tuple[Any, ...], Any] = {}
+
+    @contextlib.contextmanager
+    def allowing(self, work: float) -> Iterator[None]:
+        """The block ends quietly after so much work."""
+        whole = self.budget
+        self.budget = whole.part(work)
+        try:
+            with contextlib.suppress(OutOfTime):
+                yield
+        finally:
+            self.budget = whole
+        whole.spend(0)
 
     def read(self, point: Point, aim: Aim | None) -> Reading:
         """The claim's status, and the margin of the aim."""
@@ -182,7 +201,7 @@ class Gauge:
                 if not _truth(run, assumption, seen, last):
                     missed.append(abs(_margin(run, assumption, seen, Scale.TERMS)))
             except Undefined:
-                missed.append(2 * _APART)
+                missed.append(2 * APART)
         return sum(missed) if missed else None, all(each.sign is not None for each in seen.values())
 
     def _inside(self, run: Interpreter, last: bool, aim: Aim | None, sure: bool) -> Reading:

@@ -52,13 +52,13 @@ def _short(point: Point, bits: int) -> bool:
 class Refuter:
     """Each `run` goes on from where the last one stopped. Claims about classes are left alone."""
 
-    def __init__(self, problem: Problem, *, shrink: bool = True) -> None:
+    def __init__(self, problem: Problem, *, shrink: bool = True, seed: int = 0) -> None:
         self.example: dict[str, str] | None = None
         """A simple point that is certainly in the domain, once one has been seen."""
         self._problem = problem
         self._shrinks = shrink
         self._gauge = Gauge(problem)
-        self._random = Random(0)
+        self._random = Random(seed)
         self._atlas = Atlas(self._gauge, self._random)
         self._postponed: list[tuple[Any, str, Point]] = []
         self._put_off: set[str] = set()
@@ -145,7 +145,7 @@ class Refuter:
             self._over = True
             return
         self._box = box
-        search = self._search = Search(self._atlas, gauge, box, self._observe)
+        search = self._search = Search(self._atlas, gauge, box, self._observe, self._random.getrandbits(32))
         near = {name: found[0] for name, value in problem.hint.items() if (found := gauge.number(value, {}))}
         if near and len(near) == len(problem.variables):
             search.descend(search.charts[0], search.charts[0].locate(near), search.random_aim())

@@ -1,6 +1,7 @@
 """The ways of looking for a bad point: simple points, samples on a logarithmic scale, and descents."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice
@@ -12,12 +13,24 @@ from boundcheck.formulas.ranges import Box
 from boundcheck.formulas.tree import Expr, Op, conjuncts, walk
 from boundcheck.provers.refuter import descent
 from boundcheck.provers.refuter.chart import END, Atlas, Axis, Chart, Coordinate, Mark, Span, point_key
-from boundcheck.provers.refuter.gauge import OUTSIDE, Aim, Gauge, Point, Reading, Scale, Value, without_not
+from boundcheck.provers.refuter.gauge import (
+    APART,
+    OUTSIDE,
+    Aim,
+    Gauge,
+    Point,
+    Reading,
+    Scale,
+    Value,
+    without_not,
+)
 from boundcheck.provers.refuter.simplicity import SMALL, real_simplicity, recognised, simplest_near
 from boundcheck.provers.refuter.solving import hazards
 
 Observer = Callable[[Point, Reading], None]
 """Sees every new point. It may end the search by raising."""
+
+_Niche = tuple[Aim, str, int]
 
 _SPREADS = (1.5, 4.0, 15.0, 80.0, 2000.0)
 _SPREAD_WEIGHTS = (45, 30, 18, 6, 1)
@@ -25,6 +38,12 @@ _BESIDE = (fmpq(1, 10**9), fmpq(1, 10**40))
 _FAR_OUT = [fmpq(10) ** power for power in (3, 6, 12, 30, 100, 1000, 10_000)]
 _FARTHEST = 100_000.0
 _MOST_REMEMBERED = 50_000
+_HOLDING = 0.5
+_RETURNING = 0.3
+_DESCENT = 70_000
+_TOLERANCE = 0.01
+_COUNTING = ("P", "E", "binomial", "factorial")
+_MOST_SAMPLES = 16
 _STALE = 2000
 _TOUCHING = 1e-7
 
@@ -34,14 +53,19 @@ class Search:
 
     def __init__(self, atlas: Atlas, gauge: Gauge, box: Box, observe: Observer, seed: int = 0) -> None:
         self.charts = [Chart(axes, gauge, box) for axes in atlas.orders]
+        self._walled = atlas.walled
         self._gauge = gauge
         self._observe = observe
         self._random = Random(seed)
         show = without_not(gauge.problem.show)
+        counting = any(isinstance(part, Op) and part.name in _COUNTING for part in walk(show))
+        self._scale_weights = (4, 6, 1, 1) if counting else (6, 1, 2, 1)
         self._goals = conjuncts(show)
         self._hazards = [each for each in dict.fromkeys(hazards(show)) if _intricate(each, show)]
         self._seen: dict[tuple[object, ...], tuple[Aim | None, float]] = {}
-        self._repeats = 0
+        self._repeats = self._descents = 0
+        self._elite: dict[_Niche, tuple[float, Chart, list[Coordinate]]] = {}
+        self._visits = Counter[_Niche]()
         self._choices: dict[tuple[object, ...], list[Value]] = {}
         self._ranks = (ranks for total in count() for ranks in _compositions(total, len(self.charts[0].axes)))
 
@@ -92,12 +116,31 @@ class Search:
             self._choices[key] = list({point_key({"": value}): value for value in values}.values())
         return self._choices[key]
 
+    def _height(self, chart: Chart, coordinates: list[Coordinate], aim: Aim) -> float:
+        """The margin at some coordinates. The best place of each order of magnitude is kept, to start from."""
+        point = chart.point(coordinates)
+        margin = self.probe(point, aim)
+        if 0 < margin < APART:
+            niche = (aim, *_order_of_magnitude(point))
+            if niche not in self._elite or margin < self._elite[niche][0]:
+                self._elite[niche] = margin, chart, coordinates
+        return margin or 3 * OUTSIDE  # an exact tie is a false bottom: nothing leads on from it
+
     def samples(self, aim: Aim | None = None, size: int = 12) -> tuple[Chart, list[Coordinate]]:
         """A few random points, and the one with the least margin."""
+        aim = aim or self.random_aim()
         chart = self._random.choice(self.charts)
         spread = self._spread()
-        drawn = [[self._coordinate(axis, spread) for axis in chart.axes] for _ in range(size)]
-        return chart, min(drawn, key=lambda coordinates: self.probe(chart.point(coordinates), aim))
+        best: tuple[float, list[Coordinate]] | None = None
+        for tries in range(1, _MOST_SAMPLES + 1):
+            drawn = [self._coordinate(axis, spread) for axis in chart.axes]
+            margin = self._height(chart, drawn, aim)
+            if best is None or margin < best[0]:
+                best = margin, drawn
+            if tries >= size and best[0] < APART:
+                break
+        assert best is not None
+        return chart, best[1]
 
     def _spread(self) -> float:
         return self._random.choices(_SPREADS, _SPREAD_WEIGHTS)[0]
@@ -106,12 +149,16 @@ class Search:
         random = self._random
         anchor = END if random.random() < 0.6 else random.randrange(len(axis.landmarks))
         u = random.gauss(0, spread if random.random() < 0.6 else _SPREADS[0])
-        if random.random() < 0.15:
+        if axis.reads and random.random() < 0.25:
+            anchor, u = END, -math.inf  # an assumption that ties variables together is made tight
+        elif random.random() < 0.15:
             u = -math.inf
         elif not axis.integer and random.random() < 0.1:
             u = 0.0  # the middle of the span
         elif axis.integer and random.random() < 0.6:
             u = abs(u) + 1
+        if u == -math.inf and anchor == END and axis.open_ended:
+            u = -random.expovariate(1 / 30)
         level = (
             round(math.exp(abs(random.gauss(0, 1.5)))) - 1 if random.random() < 0.9 else -random.randrange(4)
         )
@@ -120,17 +167,35 @@ class Search:
     def random_aim(self) -> Aim:
         hazard = self._hazards and self._random.random() < 0.15
         condition: Expr = self._random.choice(self._hazards if hazard else self._goals)
-        return Aim(condition, self._random.choices(list(Scale), (6, 2, 1))[0])
+        return Aim(condition, self._random.choices(list(Scale), self._scale_weights)[0])
 
-    def descent(self, aim: Aim | None = None, tolerance: float = 0.01) -> None:
-        """Go downhill from the best of a few samples."""
+    def descent(self, aim: Aim | None = None, tolerance: float = _TOLERANCE) -> None:
+        """Go downhill from the best of a few samples, or from a good place seen before. Most descents are short."""
         aim = aim or self.random_aim()
-        chart, start = self.samples(aim, self._random.choice((1, 2, 4, 10)))
-        self.descend(chart, start, aim, tolerance)
+        niches = [niche for niche in self._elite if niche[0] == aim]
+        if niches and self._random.random() < _RETURNING:
+            weights = [1 / (1 + self._visits[niche]) ** 2 for niche in niches]
+            niche = self._random.choices(niches, weights)[0]
+            self._visits[niche] += 1
+            _, chart, start = self._elite[niche]
+        else:
+            chart, start = self.samples(aim, self._random.choice((1, 2, 4, 10)))
+        self._descents += 1
+        with self._gauge.allowing(_DESCENT * (self._descents & -self._descents) ** 0.7):
+            self.descend(chart, start, aim, tolerance)
 
-    def descend(self, chart: Chart, start: Sequence[Coordinate], aim: Aim, tolerance: float = 0.01) -> None:
+    def descend(
+        self, chart: Chart, start: Sequence[Coordinate], aim: Aim, tolerance: float = _TOLERANCE
+    ) -> None:
         here = list(start)
-        margin = self.probe(chart.point(here), aim)
+        margin = self._height(chart, here, aim)
+        if len(here) > 1 and self._random.random() < _HOLDING:
+            # Margins often shrink with the scale, towards a false bottom. Holding one variable fixes the scale.
+            widths = [abs(each.u) if math.isfinite(each.u) else 0.0 for each in here]
+            held = self._random.choices(range(len(here)), [width + 0.1 for width in widths])[0]
+            for _ in range(2):
+                here, margin = self._slide(chart, here, aim, tolerance, held)
+                here, margin = self._hop(chart, here, margin, aim, held)
         for leg in range(3):
             before = margin
             here, margin = self._slide(chart, here, aim, tolerance)
@@ -145,29 +210,33 @@ class Search:
             self._snap(chart, here, aim, symbolic=margin < _TOUCHING)
 
     def _slide(
-        self, chart: Chart, start: list[Coordinate], aim: Aim, tolerance: float
+        self, chart: Chart, start: list[Coordinate], aim: Aim, tolerance: float, held: int | None = None
     ) -> tuple[list[Coordinate], float]:
         def placed(us: Sequence[float]) -> list[Coordinate]:
             return [Coordinate(old[0], old[1], u, *old[3:]) for old, u in zip(start, us, strict=True)]
 
         def height(us: Sequence[float]) -> float:
-            margin = self.probe(chart.point(placed(us)), aim)
-            return margin or 3 * OUTSIDE  # an exact tie is a false bottom: nothing leads on from it
+            return self._height(chart, placed(us), aim)
 
         us = [coordinate.u for coordinate in start]
-        free = [place for place, u in enumerate(us) if math.isfinite(u)]
+        free = [place for place, u in enumerate(us) if math.isfinite(u) and place != held]
         self._random.shuffle(free)
         widest = max((abs(us[place]) for place in free), default=0.0)
         reach = min(_FARTHEST, 2 * widest + self._random.choices((3, 12, 50, 600), (3, 4, 3, 1))[0])
         rounds = self._random.choice((2, 4, 12))
-        us, margin = descent.minimum(height, us, free, reach=reach, rounds=rounds, tolerance=tolerance)
+        nested = 2 <= len(free) <= 3 and self._random.random() < (0.5 if self._walled else 0.05)
+        us, margin = (descent.floor_minimum if nested else descent.minimum)(
+            height, us, free, reach=reach, rounds=rounds, tolerance=tolerance
+        )
         return placed(us), margin
 
     def _hop(
-        self, chart: Chart, here: list[Coordinate], margin: float, aim: Aim
+        self, chart: Chart, here: list[Coordinate], margin: float, aim: Aim, held: int | None = None
     ) -> tuple[list[Coordinate], float]:
         """Change one coordinate at a time: to its ends, off an end, to a neighbour, or to anywhere."""
         for place, axis in enumerate(chart.axes):
+            if place == held:
+                continue
             old = here[place]
             if math.isfinite(old.u):
                 options = [old._replace(u=math.copysign(math.inf, old.u))]
@@ -180,7 +249,7 @@ class Search:
             options += [self._coordinate(axis, self._spread()) for _ in range(3)]
             for option in options:
                 trial = [*here[:place], option, *here[place + 1 :]]
-                if 0 != (height := self.probe(chart.point(trial), aim)) < margin:
+                if (height := self._height(chart, trial, aim)) < margin:
                     here, margin = trial, height
         return here, margin
 
@@ -200,7 +269,18 @@ class Search:
                 moving = self._random.choice(free)
                 for place in set(free) - {moving}:
                     here[place] = Coordinate(END, 1, math.inf, pinned=rounded[chart.axes[place].name])
-                self.probe(chart.point(self._slide(chart, here, aim, 0.01)[0], _closed_form), aim)
+                self.probe(chart.point(self._slide(chart, here, aim, _TOLERANCE)[0], _closed_form), aim)
+
+
+def _order_of_magnitude(point: Point) -> tuple[str, int]:
+    """The variable that is farthest from 1, and roughly how far."""
+    sizes = (
+        (abs(value.p.bit_length() - value.q.bit_length()), name)
+        for name, value in point.items()
+        if isinstance(value, fmpq)
+    )
+    bits, name = max(sizes, default=(0, ""))
+    return (name, int(2 * math.log2(min(bits, 300)))) if bits > 3 else ("", 0)
 
 
 def _simple_integers(span: Span, marks: Sequence[Mark]) -> list[Value]:

@@ -20,7 +20,6 @@ from boundcheck.provers.refuter.simplicity import (
     roundings,
     simplicity,
 )
-from boundcheck.runtime.deadline import OutOfTime
 
 _WINDOW = 24
 _MOST_DIGITS = 40
@@ -59,19 +58,9 @@ class Shrinker:
         """It ends when nothing helps, or by `OutOfTime`."""
         if len(self._names) > 1:
             for phase, share in ((self._one_by_one, 0.2), (self._cap_integers, 0.6), (self._pin_reals, 0.7)):
-                with self._allowing(share * self._gauge.budget.left):
+                with self._gauge.allowing(share * self._gauge.budget.left):
                     phase()
         self._one_by_one()
-
-    @contextlib.contextmanager
-    def _allowing(self, work: float) -> Iterator[None]:
-        """The block ends quietly after so much work, or on an improvement."""
-        whole = self._gauge.budget
-        self._gauge.budget = whole.part(work)
-        with contextlib.suppress(_Improved, OutOfTime):
-            yield
-        self._gauge.budget = whole
-        whole.spend(0)
 
     def _offer(self, changes: Point, reading: Reading | None = None) -> bool:
         point = {name: changes.get(name, self.best[name]) for name in self._names}
@@ -203,7 +192,7 @@ class Shrinker:
                 raise _Improved
 
         search = Search(self._atlas, self._gauge, box, observe, seed=len(self._tried))
-        with self._allowing(_STINT):
+        with self._gauge.allowing(_STINT), contextlib.suppress(_Improved):
             values = self._gauge.rationals(self.best)
             for chart in search.charts[:2]:
                 # The same place in the whole box keeps the relations between the variables.
@@ -222,6 +211,6 @@ class Shrinker:
     def _follow(self, point: Point) -> None:
         """A fresh witness is long, so it is shrunk on the gauge's word before it is compared with the best."""
         rival = Shrinker(self._atlas, self._gauge, self._box, point, lambda _: True, ("fails",))
-        with self._allowing(_STINT):
+        with self._gauge.allowing(_STINT):
             rival._one_by_one()
         self._offer(rival.best)
