@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.overfitting import attack
-from boundcheck.overfitting.optimum.strategy import Step, Strategy, runs_of
+from boundcheck.overfitting.optimum.strategy import Step, Strategy
 from boundcheck.overfitting.replay import count_through
 
 
 def random_tree(coins, k, n, m):
     if k == 0 or coins.random() < 0.1:
-        return Step(runs_of(coins.choices(range(m), k=n)))
+        return Step(tuple((label, 1) for label in coins.choices(range(m), k=n)))
     then = tuple((answer, random_tree(coins, k - 1, n, m)) for answer in range(n + 1))
-    return Step(runs_of(coins.choices([None, *range(m)], k=n)), then)
+    return Step(tuple((label, 1) for label in coins.choices([None, *range(m)], k=n)), then)
 
 
 @settings(max_examples=40)
