@@ -1,6 +1,7 @@
 """The claims that a claim cites under `using`."""
 
 from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import Unreadable, read_claims
@@ -19,10 +20,10 @@ def read_library(paths: FilePath | Iterable[FilePath]) -> Library:
 def cited(claim: Claim, library: Library) -> dict[str, Claim]:
     """The lemmas that the claim rests on, directly or through other lemmas."""
     found: dict[str, Claim] = {}
-    pending: list[tuple[Claim, tuple[str, ...]]] = [(claim, ())]
+    pending = [claim]
     while pending:
-        citing, path = pending.pop()
-        for name in (text.partition("(")[0].strip() for text in citing.using):
+        citing = pending.pop()
+        for name in _citations(citing):
             lemma = library.get(name)
             if lemma is None:
                 others = [other for other in library if library[other] is not citing]
@@ -30,10 +31,16 @@ def cited(claim: Claim, library: Library) -> dict[str, Claim]:
                 raise BoundcheckError(f"using: No claim has the id '{name}'.{advice}")
             if isinstance(lemma, Unreadable):
                 raise BoundcheckError(f"using: The lemma '{name}' cannot be read.")
-            if name in path:
-                circle = " → ".join((*path[path.index(name) :], name))
-                raise BoundcheckError(f"using: These cite each other in a circle: {circle}.")
             if name not in found:
                 found[name] = lemma
-                pending.append((lemma, (*path, name)))
+                pending.append(lemma)
+    try:
+        TopologicalSorter({name: _citations(lemma) for name, lemma in found.items()}).prepare()
+    except CycleError as error:
+        circle = " → ".join(reversed(error.args[1]))
+        raise BoundcheckError(f"using: These cite each other in a circle: {circle}.") from None
     return found
+
+
+def _citations(claim: Claim) -> list[str]:
+    return [text.partition("(")[0].strip() for text in claim.using]

@@ -4,27 +4,23 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
-from boundcheck.exact.rationals import decimal_text, rational_text
+from boundcheck.exact.rationals import decimal_text
 from boundcheck.provers.sharpening import End, Sharp
 from boundcheck.report.check import STYLES, VERDICT_WIDTH, print_hanging, print_indented, witness_text
 from boundcheck.report.terminal import console, plain, print_json
 
-_DIGITS = 40
+_MOST_DIGITS = 45
 
 
-def _decimal(value: Fraction, *, up: bool) -> str:
-    """Rounded outward, without trailing zeros unless it is inexact."""
-    text = decimal_text(value, up=up, digits=_DIGITS)
-    if Fraction(text) != value:
-        return decimal_text(value, up=up)
-    plain_digits = format(Decimal(text), "f")
-    return plain_digits.rstrip("0").rstrip(".") if "." in plain_digits else plain_digits
+def _decimal(value: Fraction, *, up: bool, least: int = 1) -> str:
+    """With as many digits as make it exact, and at least so many; failing that, rounded outward."""
+    texts = (decimal_text(value, up=up, digits=digits) for digits in range(least, _MOST_DIGITS))
+    text = next((text for text in texts if Fraction(text) == value), None) or decimal_text(value, up=up)
+    return format(Decimal(text), "f")
 
 
 def _json_end(value: Fraction | None, *, up: bool) -> str | None:
-    if value is None:
-        return None
-    return decimal_text(value, up=up, digits=min(_DIGITS, max(15, len(rational_text(value)) // 2 + 2)))
+    return None if value is None else _decimal(value, up=up, least=15)
 
 
 def _end_json(end: End | None) -> dict[str, object] | None:

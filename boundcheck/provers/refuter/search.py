@@ -286,7 +286,7 @@ def _order_of_magnitude(point: Point) -> tuple[str, int]:
 def _simple_integers(span: Span, marks: Sequence[Mark]) -> list[Value]:
     at_marks = [fmpq(mark.near.floor()) for mark in marks]
     if span.only:
-        return list(filter(span.holds, at_marks))
+        return [value for value in at_marks if span.holds(value)]
     ends = (end.near for end in (span.low, span.high) if end is not None)
     least = fmpq(0) if span.holds(fmpq(0)) else min(ends, key=abs)
     small = [value for step in range(24) for way in (1, -1) if span.holds(value := least + way * step)]
