@@ -73,6 +73,8 @@ def main() -> NoReturn:
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except (BrokenPipeError, SystemExit):  # Typer and Rich exit with 1 at a closed pipe, which means refuted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = _CLOSED_PIPE
+    except OSError as error:  # such as a full disk under the output
+        code = _refuse(str(error), [])
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what could not be written must not fail again at exit
     sys.exit(code)

@@ -12,12 +12,25 @@ from lark.visitors import Transformer_NonRecursive
 from boundcheck.exact.rationals import MAX_DIGITS, read_decimal
 from boundcheck.formulas.names import BUILT_IN, EXPECTATIONS, Names, Place, normal_name, read_name
 from boundcheck.formulas.printing import GREEK, to_text
-from boundcheck.formulas.tree import CONSTANTS, FUNCTIONS, LAWS, Expr, Num, Op, Var, drawn, is_condition, op
+from boundcheck.formulas.tree import (
+    CONSTANTS,
+    FUNCTIONS,
+    LAWS,
+    Expr,
+    Num,
+    Op,
+    Var,
+    drawn,
+    is_condition,
+    op,
+    variables,
+)
 from boundcheck.runtime.errors import LimitError, did_you_mean
 
 MAX_TOTAL_DIGITS = 20 * MAX_DIGITS
 
 _SPELLINGS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "==", "ln": "log", "√": "sqrt"}
+_DIGIT_COMMA_DIGIT = re.compile(r"\d,\d")
 _BRACKET = re.compile(r"\s*[(\[{]")
 
 
@@ -70,8 +83,18 @@ class Builder(Transformer_NonRecursive[Token, Part]):
     def _at(self, token: Token, expr: Expr, shape: str = "") -> Part:
         return Part(expr, Place(self._text, token.start_pos or 0), token, shape)
 
-    def expression(self, part: Part) -> Part:
-        return part
+    def expression(self, first: Part, *rest: Any) -> Part:
+        """A comma between conditions is `and`, unless it may be part of a number or of a list of variables."""
+        parts = [first, *rest[1::2]]
+        for comma, (left, right) in zip(rest[::2], pairwise(parts), strict=True):
+            place = Place(self._text, comma.start_pos)
+            if _DIGIT_COMMA_DIGIT.match(self._text, place.offset - 1):
+                place.refuse("Write decimals with a point, and large numbers without commas.")
+            if not (is_condition(left.expr) and is_condition(right.expr)):
+                place.refuse("Give each variable its own comparison, as in 'x > 0, y > 0'.")
+            if variables(_end(left.expr, -1)) and variables(_end(right.expr, 0)):
+                place.refuse("This comma has two readings: 'and', or a list as in '0 < x, y < 1'. Use 'and'.")
+        return self._at(first.first, op("and", *(part.expr for part in parts)))
 
     def disjunction(self, *parts: Part) -> Part:
         return self._at(parts[0].first, op("or", *map(as_condition, parts)))
@@ -216,6 +239,11 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         if not fits or len({name for name in names if isinstance(name, Var)}) < len(names):
             place.refuse(f"Write {usage}.")
         return self._at(tokens[0], op("~", op(str(law), *map(_number, parts)), *names))
+
+
+def _end(expr: Expr, side: int) -> Expr:
+    """The first (0) or the last (-1) number in a condition."""
+    return _end(expr.args[side], side) if isinstance(expr, Op) and is_condition(expr) else expr
 
 
 def _two_readings(part: Part, one: Expr, other: Expr) -> NoReturn:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 MAX_TERMS = 2 * 10**6
 _FEW_TERMS = 24
 _LONG_SUM = 2000
-_PATIENT_BITS = 1000
+_PATIENT_BITS = 2**20
+"""An arithmetic that writes out rationals this long has the time for blocks."""
 _TOO_LONG = "a sum has too many terms to add up"
 _ZERO, _ONE, _HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 
@@ -44,12 +45,14 @@ def summation(run: "Interpreter", body: Expr, index: Var, *ends: Expr) -> Value:
     if high - low >= MAX_TERMS or (high - low > _LONG_SUM and work > run.budget.left):
         if not alone:
             raise NotPolynomial
-        if ctx.prec < _PATIENT_BITS:
+        if run.arithmetic.exact_bits < _PATIENT_BITS:
             raise Postponed(_TOO_LONG)
-        run.budget.spend(ctx.prec * (4 * size + 20))
-        return run.arithmetic.approximate(
-            lambda: _by_blocks(lambda i: run.given(index.name, i, term), low, high)
-        )
+
+        def term_at(where: Value) -> Value:
+            run.budget.spend(2 * size + 10)
+            return run.given(index.name, where, term)
+
+        return run.arithmetic.approximate(lambda: _by_blocks(term_at, low, high))
     run.afford(work)
     total: Value = _ZERO
     for i in range(low, high + 1):

@@ -4,6 +4,7 @@ from boundcheck.dimensions import Dimensions
 from boundcheck.overfitting import AttackResult, Bounds, Budget
 from boundcheck.overfitting.optimum import Optima, Optimum
 from boundcheck.provers.results import Result, Results
+from boundcheck.provers.sharpening.result import Sharp
 from boundcheck.provers.verifying import Verification
 from boundcheck.report.attack import print_attack
 from boundcheck.report.bounds import print_bounds
@@ -11,6 +12,7 @@ from boundcheck.report.budget import print_budget
 from boundcheck.report.dims import print_dimensions
 from boundcheck.report.optimal import print_optima
 from boundcheck.report.pages import fragment
+from boundcheck.report.sharpen import print_sharp
 from boundcheck.report.terminal import recording
 from boundcheck.report.verify import print_verification
 
@@ -37,6 +39,8 @@ def _print(result: object) -> None:
             print_dimensions(result, None, as_json=False, rows_assumed=False)
         case Optima():
             print_optima(result, as_json=False, wants_tree=result.results[0].strategy is not None)
+        case Sharp():
+            print_sharp(result, as_json=False)
         case Verification():
             print_verification(result, None, as_json=False)
         case _:

@@ -37,8 +37,8 @@ def require_writable(path: FilePath) -> None:
 
 
 def _is_stream(file: Path) -> bool:
-    """A device or a pipe, which must be written to and not replaced."""
-    return file.exists() and not file.is_file()
+    """A device, a pipe or an open descriptor, which must be written to and not replaced."""
+    return file.exists() and (not file.is_file() or str(file).startswith(("/dev/std", "/dev/fd/")))
 
 
 def write_whole(path: FilePath, content: str | bytes) -> None:
@@ -48,7 +48,8 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
     draft = file.with_name(f".{uuid.uuid4().hex}.part")
     try:
         if _is_stream(Path(path)):
-            Path(path).write_bytes(data)
+            with open(path, "ab") as stream:
+                stream.write(data)
             return
         try:
             draft.write_bytes(data)

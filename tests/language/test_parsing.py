@@ -58,6 +58,7 @@ def test_numbers_are_printed_exactly(top, twos, fives, other):
         ("a < b or c < d and not x < y", "a < b or (c < d and (not (x < y)))"),
         ("1e-3 + .5 + 2.", "1/1000 + 1/2 + 2"),
         ("2e^x", "2*(e^x)"),
+        ("0 < x < 1, y > 0,n >= 1 or n < 0", "(0 < x < 1) and y > 0 and (n >= 1 or n < 0)"),
         ("Pr[X > 1]", "P[X > 1]"),
     ],
 )
@@ -100,6 +101,9 @@ def test_a_name_that_is_never_called_is_a_variable(name):
         ("1_000", 2, ["separators"]),
         ("1 000", 3, ["operator is missing"]),
         ("0,5", 2, ["decimals with a point"]),
+        ("x < 1,000 < y", 6, ["without commas"]),
+        ("x, y > 0", 2, ["its own comparison"]),
+        ("0 < x, y < 1", 6, ["two readings"]),
         ("|x|", 1, ["abs(x)"]),
         (r"x \leq 1", 3, ["LaTeX"]),
         ("x + * 2", 5, ["Unexpected '*'"]),

@@ -131,6 +131,7 @@ def test_an_unwritable_page_is_refused_before_the_work(cli, tmp_path):
     ("make", "shown"),
     [
         (lambda: boundcheck.check("pi >= 22/7"), "<mi>π</mi>"),
+        (lambda: boundcheck.sharpen("c*n <= 7", constant="c", int="n", assume="1 <= n <= 3"), "n = 3"),
         (lambda: boundcheck.bounds(2, 8, 2), "Tail bound"),
         (lambda: boundcheck.attack("small", 1, 3, 2), "3/4"),
         (lambda: boundcheck.optimal(2, 3, 2), "5/6"),

@@ -108,6 +108,13 @@ def test_a_pipe_is_written_to_and_read_within_the_limit():
     os.close(reading)
 
 
+def test_output_that_is_redirected_to_a_file_is_not_replaced(tmp_path):
+    with (tmp_path / "log").open("w") as log:
+        print("first", file=log, flush=True)
+        write_whole(f"/dev/fd/{log.fileno()}", "second")
+    assert (tmp_path / "log").read_text() == "first\nsecond"
+
+
 @pytest.mark.parametrize("name", [".", "missing/out", "file/out"])
 def test_an_unwritable_path_is_refused_before_the_work(tmp_path, name):
     (tmp_path / "file").touch()

@@ -6,6 +6,7 @@ from typing import Literal
 
 from boundcheck.kernel.findings import Finding
 from boundcheck.provers.results import FAILED, PASSED, UNSETTLED
+from boundcheck.runtime.display import Displayed
 
 Direction = Literal["largest", "smallest"]
 
@@ -19,7 +20,7 @@ class End:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sharp:
+class Sharp(Displayed):
     """The best value of a constant is between `low` and `high`, on the part of the domain in `scope`.
 
     An end is None unless it is established: the claim holds there, or it fails there.
