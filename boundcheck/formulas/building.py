@@ -199,8 +199,8 @@ class Builder(Transformer_NonRecursive[Token, Part]):
     def group(self, bracket: Token, part: Part) -> Part:
         return self._at(bracket, part.expr)
 
-    def arguments(self, *parts: Part) -> tuple[Part, ...]:
-        return parts
+    def arguments(self, *children: Any) -> tuple[Part, ...]:
+        return children[::2]
 
     def call(self, token: Token, _: Token, parts: tuple[Part, ...]) -> Part:
         name, place = _SPELLINGS.get(token, str(token)), Place(self._text, token.start_pos or 0)
@@ -224,7 +224,7 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         place = Place(self._text, law.start_pos)
         if law not in LAWS:
             place.refuse(f"Unknown law '{law}'.{did_you_mean(law, LAWS)}")
-        names = [self.name(token).expr for token in tokens]
+        names = [self.name(token).expr for token in tokens[::2]]
         usage, fits = {
             "Binomial": ("X ~ Binomial(n, p)", (len(names), len(parts)) == (1, 2)),
             "Hypergeometric": (
