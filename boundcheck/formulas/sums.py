@@ -105,7 +105,7 @@ def _by_blocks(term: Callable[[Value], Value], low: int, high: int) -> arb:
     halvings, total = ctx.prec, arb(0)
     with precision(64 + min(halvings, max(abs(low), abs(high)).bit_length())):
         blocks = [block(low, high)]
-        for _ in range(halvings):
+        for _ in range(min(halvings, high - low)):
             _, first, last, ball = heapq.heappop(blocks)
             if first == last:
                 total += ball

@@ -142,7 +142,7 @@ def enumerate_points(problem: Problem, budget: Budget, within: Box | None = None
                 where = ", ".join(f"{name} = {value}" for name, value in point.items())
                 raise Undecided(f"{str(error) or 'too close to call'}{where and ' at '}{where}") from None
             if status in ("false", "undefined"):
-                yield counterexample(problem, write_point(point), Budget(math.inf), "enumeration")
+                yield counterexample(problem, write_point(point), Budget(math.inf), _method(problem))
                 return
             held += status == "true"
         done = grid
@@ -155,11 +155,15 @@ def enumerate_points(problem: Problem, budget: Budget, within: Box | None = None
         yield _enumerated(problem, {}, "", 0)
 
 
+def _method(problem: Problem) -> str:
+    return "enumeration" if problem.variables else "evaluation"
+
+
 def _enumerated(problem: Problem, grid: domain.Grid, scope: str, held: int) -> Finding:
     exhaustive = bool(problem.variables)
     return Finding(
         verdict="checked" if scope else "proved" if held else "vacuous",
-        method="enumeration" if exhaustive else "evaluation",
+        method=_method(problem),
         scope=scope,
         detail=f"{held:,} point{'s' * (held != 1)}" if exhaustive and held else "",
         trusts=trusted(problem, *["enumeration"] * exhaustive),
