@@ -73,7 +73,10 @@ def _core(polynomial: Term) -> tuple[fmpq, Term, fmpq]:
 class Context:
     integers: frozenset[str] = frozenset()
     facts: tuple[Fact, ...] = ()
-    """Polynomials in atoms. A fact with no signs says that the region is empty."""
+    """Polynomials in atoms, but for the denominators that a power of a root can bring, as sqrt(x/y)^2 does.
+
+    A fact with no signs says that the region is empty.
+    """
     defined: frozenset[Atom] = frozenset()
 
     @cached_property
@@ -132,7 +135,8 @@ class Context:
                     return self._storing(polynomial, frozenset())
                 way = 1 if 1 in toward else -1
                 return self._storing(core * way - fmpq((-offset * way).floor()) - 1, NOT_NEGATIVE)
-        others = tuple(fact for fact in self.facts if fact.term not in (polynomial, -polynomial))
+        alone = Context(facts=(Fact(polynomial, signs),))
+        others = tuple(fact for fact in self.facts if not (fact.term.atoms and alone._stated(fact.term) <= fact.signs))
         return _interned(Context(self.integers, (*others, Fact(polynomial, signs).upright()), self.defined))
 
     # What follows.
@@ -177,10 +181,8 @@ class Context:
 
     def _at_sight(self, polynomial: Term) -> Signs:
         """From a fact about it, the signs of its summands, or an interval."""
-        if polynomial.rational is not None:
-            return sign_of(polynomial.rational)
         signs, summed = self._stated(polynomial), ZERO
-        if len(signs) > 1:
+        if len(signs) > 1 and polynomial.bottom.is_one():
             for coefficient, powers in polynomial.monomials():
                 parts = (_raised(self._signs_of_atom(atom), power) for atom, power in powers.items())
                 summed = plus(summed, reduce(times, parts, sign_of(coefficient)))
@@ -211,6 +213,8 @@ class Context:
 
     def _stated(self, polynomial: Term) -> Signs:
         """From the facts about the same polynomial, up to a factor and a constant."""
+        if polynomial.rational is not None:
+            return sign_of(polynomial.rational)
         scale, core, offset = _core(polynomial)
         signs = ANY
         for other_offset, other_signs in self._by_core.get(core, ()):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.problem import Problem, elaborate
 from boundcheck.exact.outcomes import Undecided
@@ -20,6 +21,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 
 _GLANCE = SECOND // 8
+_SMALL_DOMAIN = 20_000
 _FINAL = ("proved", "refuted", "undefined", "vacuous")
 _NOTHING_YET = Finding(verdict="unknown", method="none")
 
@@ -72,7 +74,8 @@ class _Run:
         """The smallest cases and the simplest points, which settle most false claims."""
         if not self._problem.reals:
             with contextlib.suppress(OutOfTime, Undecided):
-                for finding in enumerate_points(self._problem, self._budget.part(_GLANCE)):
+                budget = self._budget.share(0.7) if self._is_small() else self._budget.part(_GLANCE)
+                for finding in enumerate_points(self._problem, budget):
                     self._grids_done += 1
                     yield finding
                     if finding.verdict in _FINAL:
@@ -80,10 +83,24 @@ class _Run:
         if self._problem.variables:
             yield from self._refuter.run(self._budget.part(_GLANCE))
 
+    def _is_small(self) -> bool:
+        """Whether the domain is finite, and enumerating it the surest way to a verdict."""
+        sides = (domain.bounds(self._problem, self._budget) or {}).values()
+        sizes = [
+            math.inf if side.low is None or side.high is None else int(side.high - side.low) + 1
+            for side in sides
+        ]
+        return math.inf not in sizes and (math.prod(sizes) <= _SMALL_DOMAIN or self._only_computed)
+
+    @property
+    def _only_computed(self) -> bool:
+        """No rule says anything about the papers' functions, except a lemma."""
+        return bool(self._problem.functions_used) and not self._problem.reals and not self._problem.citations
+
     def prove(self) -> Iterator[Finding]:
         self._tried.append("no proof was found")
         self._prover = Prover(self._problem, list(self._cited()))
-        budget = self._budget.share(0.45)
+        budget = self._budget.share(0.02 if self._only_computed else 0.25 if self._problem.upto else 0.5)
         if self._example() is None:
             with contextlib.suppress(OutOfTime):
                 if empty := self._prover.vacuous(budget.share(0.5), self._checking):
@@ -97,7 +114,7 @@ class _Run:
     def refute(self) -> Iterator[Finding]:
         if self._problem.variables:
             # What is left goes to the integer cases, and `upto` asks for most of it.
-            share = 0.95 if not self._problem.integers else 0.25 if self._problem.upto else 0.5
+            share = 0.95 if not self._problem.integers else 0.15 if self._problem.upto else 0.5
             self._tried.append("no counterexample was found")
             yield from self._refuter.run(self._budget.share(share))
             yield from self._concluded()

@@ -9,7 +9,7 @@ from boundcheck.formulas.term_trees import term_tree
 from boundcheck.formulas.terms import Atom, Term, product, total, variable
 from boundcheck.formulas.tree import Expr, Var, number, op
 from boundcheck.kernel import logic
-from boundcheck.kernel.context import Context, Fact
+from boundcheck.kernel.context import Fact
 from boundcheck.kernel.enclosures import NEGATIVE, NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
 from boundcheck.kernel.goals import Goal
 from boundcheck.provers.proving import shapes
@@ -78,8 +78,8 @@ def plain_factor(goal: Goal) -> Plan | None:
 
 def by_factors(goal: Goal) -> Iterator[Move]:
     """Settle the sign of the simplest factor, or split where it changes, and divide it out."""
-    target, context = goal.inequality, goal.context
-    factors = sorted(target.term.factors()[1], key=lambda pair: shapes.difficulty(pair[0], context))
+    target = goal.inequality
+    factors = sorted(target.term.factors()[1], key=lambda pair: shapes.difficulty(pair[0]))
     if len(factors) == 1 and factors[0][1] == 1:
         return
     for factor, power in factors[:2]:
@@ -126,7 +126,7 @@ def _two_sides(goal: Goal, atoms: list[Atom]) -> Iterator[Term]:
 
 def by_comparison(goal: Goal) -> Iterator[Move]:
     """Take logarithms, powers or exponentials of both sides."""
-    term, context = goal.inequality.term, goal.context
+    term = goal.inequality.term
     varying = [atom for atom in term.atoms if atom.variables]
     growing = [atom for atom in varying if atom.kind in ("exp", "factorial", "root")]
     for larger in dict.fromkeys(_two_sides(goal, growing)) if growing else ():
@@ -137,19 +137,18 @@ def by_comparison(goal: Goal) -> Iterator[Move]:
             assumed = goal.knowing(Fact(smaller, POSITIVE), Fact(larger, POSITIVE)).context
             logs = elementary.log(larger, assumed.signs) - elementary.log(smaller, assumed.signs)
             inside = {atom for each in logs.atoms if each.kind == "log" for atom in each.args[0].atoms}
-            if any(atom not in inside or atom.kind == "factorial" for atom in growing):
+            buried = any(shapes.transcendental(root.args[0]) for root in _radicals(term))
+            if not buried and any(atom not in inside or atom.kind == "factorial" for atom in growing):
                 # Logarithms that stand alone vanish at the first derivative.
                 plain = sum(
                     3 for atom in logs.atoms if atom.kind == "log" and not shapes.transcendental(atom.args[0])
                 )
-                yield Move(
-                    shapes.difficulty(logs, assumed) - plain - 1, Plan("logarithms", (term_tree(larger),))
-                )
+                yield Move(shapes.difficulty(logs) - plain - 1, Plan("logarithms", (term_tree(larger),)))
             for order in {atom.order for atom in _radicals(term) if atom.order <= 4}:
                 raised = larger**order - smaller**order
                 if len(_radicals(raised)) < len(_radicals(term)):
                     yield Move(
-                        shapes.difficulty(raised, context) - 2,
+                        shapes.difficulty(raised) - 2,
                         Plan("powers", (term_tree(larger), number(order))),
                     )
         except DEAD_ENDS:
@@ -187,14 +186,16 @@ def product_against_product(goal: Goal) -> Plan | None:
 def _by_exponentials(goal: Goal, varying: list[Atom]) -> Iterator[Move]:
     """A sum of logarithms with small constant coefficients is the logarithm of a product."""
     term = goal.inequality.term
-    if varying and all(atom.kind == "log" for atom in varying) and term.top.total_degree() == 1:
+    nested = any(shapes.transcendental(arg) for atom in varying for arg in atom.args)
+    logs = all(atom.kind == "log" for atom in varying) and term.top.total_degree() == 1
+    if varying and logs and (not nested or len(varying) <= 2):
         larger = total(shapes.by_sign(term, goal)[0])
         try:
             signs = goal.context.signs
             after = elementary.exp(larger, signs) - elementary.exp(larger - term, signs)
         except DEAD_ENDS:
             return
-        yield Move(shapes.difficulty(after, goal.context), Plan("exponentials", (term_tree(larger),)))
+        yield Move(shapes.difficulty(after), Plan("exponentials", (term_tree(larger),)))
 
 
 def bounding(goal: Goal, term: Term, fact: Fact, atom: Atom) -> tuple[Fact, Term] | None:
@@ -215,16 +216,28 @@ def _bounded_by(goal: Goal, fact: Fact, atom: Atom, first: Plan | None, penalty:
         part, rest = found
         if -1 not in samples(goal).seen(rest):
             plan = chain(first, Plan("summands", (stated(part),)))
-            yield Move(shapes.difficulty(rest, goal.context) + penalty, plan)
+            yield Move(shapes.difficulty(rest) + penalty, plan)
 
 
 def by_facts(goal: Goal) -> Iterator[Move]:
     """Remove an atom with a fact that bounds it: an assumption, a lemma, or the induction hypothesis."""
+    return _by_facts_on(goal, [atom for atom in goal.inequality.term.atoms if atom.variables])
+
+
+def by_rough_facts(goal: Goal) -> Iterator[Move]:
+    """As `by_facts`, for the atoms that have no derivative and so must go first."""
+    return _by_facts_on(
+        goal, [atom for atom in goal.inequality.term.atoms if atom.kind in ("opaque", "tail", "factorial")]
+    )
+
+
+def _by_facts_on(goal: Goal, atoms: list[Atom]) -> Iterator[Move]:
     for fact in goal.context.facts:
-        if fact.signs != NOT_ZERO and any(atom.args and atom.variables for atom in fact.term.atoms):
-            for atom in reversed(fact.term.atoms):
-                if atom.variables and atom in goal.inequality.term.atoms:
-                    yield from _bounded_by(goal, fact, atom, None, 0.5 if atom.args else 2)
+        inner = [atom for atom in fact.term.atoms if atom.args and atom.variables]
+        if fact.signs != NOT_ZERO and inner:
+            foreign = sum(atom not in goal.inequality.term.all_atoms for atom in inner)
+            for atom in (atom for atom in reversed(atoms) if atom in fact.term.atoms):
+                yield from _bounded_by(goal, fact, atom, None, 0.5 if atom.args else 2 + 3 * foreign)
 
 
 def cited(name: str, **values: Term | Expr) -> Plan:
@@ -281,7 +294,7 @@ def by_contraposition(goal: Goal) -> Iterator[Move]:
         foreign = set(shapes.transcendental(fact.term)) - set(goal.inequality.term.all_atoms)
         if foreign and len(fact.term.variables) > 1 and samples(goal).count:
             plan = split(failure) >> Plan("contradict", (stated(fact),))
-            yield Move(shapes.difficulty(fact.term, Context()) - 4, plan)
+            yield Move(shapes.difficulty(fact.term) - 4, plan)
 
 
 def by_contradiction(goal: Goal) -> Iterator[Move]:
@@ -290,4 +303,4 @@ def by_contradiction(goal: Goal) -> Iterator[Move]:
     for fact in facts:
         others = logic.contradict(goal, stated(fact))[0] if goal.context.knows(fact) else goal
         if samples(others).count:
-            yield Move(shapes.difficulty(fact.term, others.context), Plan("contradict", (stated(fact),)))
+            yield Move(shapes.difficulty(fact.term), Plan("contradict", (stated(fact),)))

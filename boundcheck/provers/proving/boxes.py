@@ -17,7 +17,7 @@ from boundcheck.provers.proving.plans import Move, samples, split_at
 from boundcheck.provers.proving.slopes import Form
 from boundcheck.runtime.budget import Budget
 
-_DEEPEST = 60
+_DEEPEST = 48
 _CLOSE, _FAR = fmpq(1, 2**50), fmpq(2**50)
 
 
@@ -25,11 +25,13 @@ def cover(goal: Goal, most: int, budget: Budget) -> Step | None:
     """Bisect until every piece is settled."""
     term = goal.inequality.term
     whole = _box(goal)
+    if len(whole) > 1 and (len(whole) > 3 or any(None in (side.low, side.high) for side in whole.values())):
+        return None
     pending: list[tuple[Box, int]] = [(whole, 0)]
     pieces = []
     while pending:
         piece, depth = pending.pop()
-        budget.spend(150 + 110 * term.size)
+        budget.spend(200 + 200 * term.size)
         if settled_on(goal, piece):
             pieces.append(_written(piece))
         elif depth >= _DEEPEST or len(pieces) + len(pending) >= most or not whole:

@@ -67,12 +67,11 @@ def by_stirling(goal: Goal) -> Iterator[Move]:
         failing = samples(goal).failing(Fact(rest, NOT_NEGATIVE))
         if not failing.any():
             yield Move(sum(orders) / 2, chain(*steps, *(Plan("summands", (stated(part),)) for part in parts)))
-        elif orders == (2, 3):
-            for count in logs.values():
-                if samples(goal).value(count)[failing].max() <= _MOST_SMALL_CASES and (
-                    plan := _small_case(goal, count)
-                ):
-                    yield Move(5, plan)
+            continue
+        for count in logs.values():
+            last = samples(goal).value(count)[failing].max()
+            if last <= _MOST_SMALL_CASES and (plan := _small_case(goal, count)):
+                yield Move(sum(orders) / 2 + last / 4, plan)
 
 
 def by_markov(goal: Goal) -> Iterator[Move]:

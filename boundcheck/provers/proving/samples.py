@@ -16,9 +16,9 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _COUNT = 400
-_FEW = 16
 _ROUNDING = 4e-16
 _SAFETY = 20
+_DOUBT = 10_000
 _LONGEST_TAIL = 400
 
 
@@ -26,6 +26,7 @@ class Samples:
     def __init__(self, points: dict[str, Floats], count: int) -> None:
         self.points, self.count = points, count
         self._atoms: dict[Atom, tuple[Floats, Floats]] = {}
+        self._moves: dict[tuple[str, Term], Samples] = {}
         self._seen: dict[Term, frozenset[int]] = {}
         self._terms: dict[Term, tuple[Floats, Floats]] = {}
 
@@ -34,11 +35,23 @@ class Samples:
 
     def signs(self, term: Term) -> Floats:
         """1 or -1 where the sign stands clear of rounding, 0 at a plain zero, and nan elsewhere."""
-        value, error = self._with_error(term)
+        scale, factors = term.factors()
+        signs = np.full(self.count, float((scale > 0) - (scale < 0)))
+        for factor, power in factors:
+            own = self._signs_of_factor(factor)
+            signs = signs * np.where(own == 0, 0.0 if power > 0 else np.nan, own ** abs(power))
+        return signs
+
+    def _signs_of_factor(self, factor: Term) -> Floats:
+        if factor.atom is not None and factor.atom.kind in ("exp", "factorial"):
+            return np.ones(self.count)
+        if factor.atom is not None and factor.atom.kind == "root":
+            return abs(self.signs(factor.atom.args[0]))
+        value, error = self._with_error(factor)
+        simple = factor.top.total_degree() <= 2 and all(
+            atom.kind in ("var", "floor") for atom in factor.atoms
+        )
         with np.errstate(all="ignore"):
-            simple = term.top.total_degree() <= 2 and all(
-                atom.kind in ("var", "floor") for atom in term.atoms
-            )
             zero = (abs(value) <= _SAFETY * error) & np.isfinite(error) & (simple | (error == 0))
             return np.where(abs(value) > _SAFETY * error, np.sign(value), np.where(zero, 0.0, np.nan))
 
@@ -51,10 +64,18 @@ class Samples:
 
     def may_vanish_at(self, term: Term, name: str, value: Term) -> bool:
         """Whether the term could be 0 throughout, with a value put for a variable."""
-        few = {other: column[:_FEW] for other, column in self.points.items()}
-        moved = Samples(few | {name: self.value(value)[:_FEW]}, min(self.count, _FEW))
-        found, error = moved._with_error(term)
-        return not (abs(found) > 1e4 * error + 1e-9).any()
+        found, error = self._moved(name, value)._with_error(term)
+        return not (abs(found) > _DOUBT * error + 1e-9).any()
+
+    def is_negative_at(self, term: Term, name: str, value: Term) -> bool:
+        """Whether the term is plainly negative somewhere, with a value put for a variable."""
+        found, error = self._moved(name, value)._with_error(term)
+        return bool((found < -_DOUBT * error - 1e-9).any())
+
+    def _moved(self, name: str, value: Term) -> "Samples":
+        if (name, value) not in self._moves:
+            self._moves[name, value] = Samples(self.points | {name: self.value(value)}, self.count)
+        return self._moves[name, value]
 
     def direction(self, term: Term) -> int:
         """1 or -1 if the term takes that sign and never the other, else 0."""
@@ -85,8 +106,9 @@ class Samples:
             return self._atom(term.atom)
         values, errors = map(np.array, zip(*map(self._atom, term.atoms), strict=True))
         vanished = (values == 0) & (errors == 0)
-        logs = np.log(np.where(vanished, 1.0, abs(values)))
-        slack = np.where(vanished, 0.0, errors / abs(values)) + _ROUNDING * (1 + abs(logs))
+        magnitudes = np.where(vanished, 1.0, np.maximum(abs(values), errors))
+        logs = np.log(magnitudes)
+        slack = errors / magnitudes + _ROUNDING * (1 + abs(logs))
         exponents, alive = powers @ logs, powers @ vanished == 0
         sizes = np.exp(exponents) * alive * abs(coefficients)[:, None]
         signs = (1 - 2 * (powers @ (values < 0) % 2)) * np.sign(coefficients)[:, None]
@@ -163,7 +185,7 @@ def _tails(n: Floats, p: Floats, least: Floats) -> Floats:
     return np.where(n <= _LONGEST_TAIL, masses.sum(axis=1), np.nan)
 
 
-@lru_cache(maxsize=2000)
+@lru_cache(maxsize=400)
 def samples_of(context: Context) -> Samples:
     """Each variable is drawn between the bounds that the facts give it, and misfits are thrown out."""
     facts = [fact for fact in context.facts if all(atom.kind != "opaque" for atom in fact.term.all_atoms)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, islice, zip_longest
 
+from boundcheck.formulas.elementary import SMOOTH_KINDS
 from boundcheck.formulas.tree import Expr, Op
 from boundcheck.kernel import leaves, logic
 from boundcheck.kernel.context import Fact
@@ -25,11 +26,14 @@ from boundcheck.provers.proving.plans import (
 )
 from boundcheck.runtime.budget import Budget
 
-_ALLOWANCES = (6, 9, 12, 15, 18, 22, 27, 33, 40)
+_ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
 _LONGEST_PATH = 150
 
-Option = tuple[int, Sketch | Step]
-"""A price, and a way on from a goal: one with holes, or a finished proof."""
+Option = tuple[int, Sketch | Step | None]
+"""A price, and a way on from a goal: one with holes, or a finished proof.
+
+None announces the price of what follows, so that it is not worked out before it can be afforded.
+"""
 
 
 @dataclass
@@ -85,11 +89,6 @@ class Search:
     def _first_that_works(self, node: _Node, allowance: int, length: int) -> Step | None:
         for place in count():
             if place == len(node.ready):
-                if node.ready and node.ready[-1][0] > max(
-                    0, allowance - 2
-                ):  # the next option would cost more
-                    self._cut_short = True
-                    return None
                 node.ready += islice(node.options, 1)
                 if place == len(node.ready):
                     return None
@@ -99,6 +98,8 @@ class Search:
             if price > allowance:
                 self._cut_short = True
                 return None
+            if option is None:
+                continue
             proofs = {}
             for hole in reversed(list(option.holes())):  # the last is the likeliest to fail
                 if (proof := self._prove(hole, allowance - price, length + 1)) is None:
@@ -152,8 +153,9 @@ class Search:
                 yield 0, absurd
         elif goal.target in self._claims and (not direct or direct.rule == "unfold"):
             sources = (counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims)
-            yield from _priced(self._ranked(goal, *sources), 1)
-            yield from _priced(self._ranked(goal, counting.by_small_cases), 6)
+            yield from _priced(self._ranked(goal, *sources), 2 if direct else 1)
+            if direct or any(counting.by_induction(goal)):
+                yield from _priced(self._ranked(goal, counting.by_small_cases), 6)
 
     def _by_stronger_claims(self, goal: Goal) -> Iterator[Move]:
         if not any(atom.kind == "opaque" for atom in goal.context.defined):
@@ -180,16 +182,33 @@ class Search:
             touching = [Move(0.1, split_at(name, point)) for point in boxes.touching_points(goal, name)]
             if not ends and not touching and (closed := boxes.cover(goal, 24, self.budget)):
                 yield 0, closed
-        if (plan := algebra.product_against_product(goal)) and (logs := sketch(goal, plan, self.budget)):
-            yield 0, logs
-        if (plan := algebra.plain_factor(goal)) and (divided := sketch(goal, plan, self.budget)):
-            yield 0, divided
-        self.budget.spend(4000 + 300 * term.size * (1 + len(term.atoms) // 2))
+        first = 1
+        for plan in filter(None, (algebra.plain_factor(goal), algebra.product_against_product(goal))):
+            if lossless := sketch(goal, plan, self.budget):
+                yield first - 1, lossless
+                first += 5
+        if any(atom.kind not in SMOOTH_KINDS for atom in term.all_atoms):
+            sources = (
+                algebra.by_rough_facts,
+                counting.by_naming_floors,
+                counting.by_stirling,
+                counting.by_markov,
+            )
+            for price, way in _priced(islice(self._ranked(goal, *sources), 3), first - 1):
+                yield price, way
+                first = first if way is None else price + 5
+        now = shapes.difficulty(term)
+        for price, way in _priced(self._ways(goal, touching, ends), first):
+            easier = isinstance(way, Sketch) and all(_difficulty(hole) < now - 0.5 for hole in way.holes())
+            yield price - easier, way
+
+    def _ways(self, goal: Goal, touching: list[Move], ends: list[int]) -> Iterator[Sketch | Step]:
+        term = goal.inequality.term
+        self.budget.spend(6000 + 300 * term.size * (1 + len(term.atoms) // 2))
         likely = self._ranked(goal, lambda _: touching, *_LIKELY, lambda _: self._by_calculus(goal, ends))
-        fallback = self._fallback(goal, bisect=not ends and not touching)
-        # After the two likeliest, the two kinds take turns.
-        turns = (option for pair in zip_longest(fallback, likely) for option in pair if option)
-        yield from _priced(chain(islice(likely, 2), turns), 1)
+        yield from islice(likely, 2)
+        for pair in zip_longest(self._fallback(goal, bisect=not ends and not touching), likely):
+            yield from filter(None, pair)
 
     def _fallback(self, goal: Goal, *, bisect: bool) -> Iterator[Sketch | Step]:
         term = goal.inequality.term
@@ -235,7 +254,16 @@ class Search:
 
 def _priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
     """The best guess is usually right, so following it far is cheaper than doubting it once."""
-    return zip(chain([first], count(first + 3, 2)), ways, strict=False)
+    ways = iter(ways)
+    for price in chain([first], count(first + 3, 2)):
+        yield price - 1, None
+        if (way := next(ways, None)) is None:
+            return
+        yield price, way
+
+
+def _difficulty(goal: Goal) -> float:
+    return shapes.difficulty(goal.target.term) if isinstance(goal.target, Fact) else 0
 
 
 _LIKELY = (
@@ -243,7 +271,4 @@ _LIKELY = (
     algebra.inner_signs,
     algebra.by_comparison,
     algebra.by_facts,
-    counting.by_stirling,
-    counting.by_markov,
-    counting.by_naming_floors,
 )

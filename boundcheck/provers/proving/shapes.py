@@ -1,14 +1,14 @@
 """Looking at terms: how hard they are, where they vanish, and what bounds a variable has."""
 
 import math
-from collections.abc import Iterator
+from functools import lru_cache
 
 from flint import fmpq
 
 from boundcheck.formulas import elementary
 from boundcheck.formulas.terms import Atom, Term, monomial, total, variable
 from boundcheck.kernel.context import Context
-from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE, ZERO
+from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import Goal
 from boundcheck.provers.proving.plans import DEAD_ENDS, samples
 from boundcheck.provers.proving.samples import samples_of
@@ -16,10 +16,14 @@ from boundcheck.provers.proving.samples import samples_of
 _WEIGHTS = {"log": 3.0, "exp": 3.0, "root": 1.0, "floor": 3.0, "factorial": 8.0, "tail": 12.0, "opaque": 12.0}
 
 
-def difficulty(term: Term, context: Context) -> float:
-    """A guess at the work that settling the term's sign takes. Factors of known sign are free."""
+@lru_cache(maxsize=20_000)
+def difficulty(term: Term) -> float:
+    """A guess at the work that settling the term's sign takes. Lone atoms and linear factors are free."""
+    odd = (factor for factor, power in term.factors()[1] if power % 2 and factor.atom is None)
     hard = [
-        factor for factor, power in term.factors()[1] if power % 2 and len(context.signs(factor) - ZERO) > 1
+        factor
+        for factor in odd
+        if factor.top.total_degree() > 1 or any(atom.args and atom.variables for atom in factor.atoms)
     ]
     atoms = {atom for factor in hard for atom in factor.all_atoms if atom.variables and atom.args}
     names = frozenset().union(*(factor.variables for factor in hard))
@@ -87,13 +91,22 @@ def zeros(term: Term, name: str, context: Context) -> list[Term]:
     return [zero for zero in found if zero is not None]
 
 
-def bounds(goal: Goal, name: str, way: int) -> Iterator[Term]:
+@lru_cache(maxsize=256)
+def bounds(goal: Goal, name: str, way: int) -> tuple[Term, ...]:
     """Terms that the facts put below (`way` = 1) or above the variable."""
-    for fact in goal.context.facts:
-        if fact.signs in (POSITIVE, NOT_NEGATIVE) and name in fact.term.variables:
-            bound = solve(fact.term, name, goal.context)
-            if bound is not None and samples(goal).direction(variable(name) - bound) == way:
-                yield bound
+    facts = (fact for fact in goal.context.facts if fact.signs in (POSITIVE, NOT_NEGATIVE))
+    found = (solve(fact.term, name, goal.context) for fact in facts if name in fact.term.variables)
+    return tuple(
+        bound
+        for bound in found
+        if bound is not None and samples(goal).direction(variable(name) - bound) == way
+    )
+
+
+def tight_bounds(goal: Goal, name: str, way: int) -> list[Term]:
+    """Those that no other bound improves on throughout."""
+    found, points = bounds(goal, name, way), samples(goal)
+    return [bound for bound in found if not any(points.direction(other - bound) == way for other in found)]
 
 
 def by_sign(polynomial: Term, goal: Goal) -> tuple[list[Term], list[Term]]:

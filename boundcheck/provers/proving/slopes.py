@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, islice
 from itertools import product as pairs
 
 from flint import fmpq
@@ -68,12 +69,15 @@ def forms(goal: Goal, name: str) -> Iterator[Form | Move]:
                 divisors.append(by_degree[degree])
             if degree and atom.kind != "log":
                 divisors.append(by_degree[degree] * atom.term**degree)
+    logs = [term.partial(atom) for atom in term.atoms if atom.kind == "log" and atom.variables]
+    if len(logs) > 1:
+        divisors += [*logs, reduce(_common_factor, logs)]
     for divisor in dict.fromkeys(_varying_part(divisor, name) for divisor in divisors):
         try:
             way = samples(goal).direction(divisor) if divisor.atoms else 1
             quotient = term / divisor * (way or 1)
             slope = derivative(quotient, name)
-            difficulty = shapes.difficulty(slope, goal.context) + 0.2 * bool(divisor.atoms)
+            difficulty = shapes.difficulty(slope) + 0.2 * bool(divisor.atoms) + _rounds(slope, name)
         except DEAD_ENDS:
             continue
         if way:
@@ -81,6 +85,19 @@ def forms(goal: Goal, name: str) -> Iterator[Form | Move]:
         else:
             for zero in _inside(goal, name, shapes.zeros(divisor, name, goal.context)):
                 yield Move(difficulty + 1.5, split_at(name, zero))
+
+
+def _common_factor(one: Term, other: Term) -> Term:
+    return one / (one / other).numerator
+
+
+def _rounds(slope: Term, name: str) -> float:
+    """Each logarithm takes one more derivative for each power of the variable in front of it."""
+    x = variable(name).atoms[0]
+    monomials = [powers for _, powers in slope.monomials()]
+    logs = (atom for atom in slope.atoms if atom.kind == "log" and atom.variables)
+    degrees = ([powers.get(x, 0) for powers in monomials if log in powers] or [0] for log in logs)
+    return sum(1 + (max(each) - min(each)) / 2 for each in degrees)
 
 
 def _varying_part(term: Term, name: str) -> Term:
@@ -105,6 +122,7 @@ def by_slopes(goal: Goal, form: Form) -> Iterator[Move]:
         for zero in shapes.zeros(atom.args[0] - 1, name, context)
     ]
     if len(seen) == 2:
+        special += _centres(goal, form)
         turning = (
             p
             for p in _inside(goal, name, special)
@@ -112,7 +130,7 @@ def by_slopes(goal: Goal, form: Form) -> Iterator[Move]:
         )
         for point in turning:
             value = shapes.at(form.term, name, point, context)
-            left = 20 if value is None else shapes.difficulty(value, context)
+            left = 20 if value is None else shapes.difficulty(value)
             yield Move(max(form.difficulty, left) + 0.3 + 0.5 * bool(value), split_at(name, point))
         yield from _by_concavity(goal, form)
         return
@@ -126,16 +144,26 @@ def by_slopes(goal: Goal, form: Form) -> Iterator[Move]:
         ]
         for anchor in dict.fromkeys([*ends, *beyond]):
             yield from _from_anchor(goal, form, way, anchor)
-        for one, other in combinations(ends[:3], 2):
+        for one, other in combinations(shapes.tight_bounds(goal, name, way)[:3], 2):
             if samples(goal).seen(one - other) >= {1, -1}:
                 yield Move(form.difficulty + 3, split(Fact(one - other, POSITIVE)))
         if not ends:
             yield from _from_infinity(goal, form, way)
 
 
+def _centres(goal: Goal, form: Form) -> list[Term]:
+    """Where the slope changes its bend, which is often a centre of symmetry, and the mirror image of 0."""
+    if form.slope.size > 20 or not any(atom.kind == "exp" for atom in form.slope.atoms):
+        return []
+    centres = shapes.zeros(derivative(derivative(form.slope, form.name), form.name), form.name, goal.context)
+    return [centre * times for centre in centres for times in (1, 2)]
+
+
 def _from_anchor(goal: Goal, form: Form, way: int, anchor: Term) -> Iterator[Move]:
+    if samples(goal).is_negative_at(form.term, form.name, anchor):
+        return
     value = shapes.at(form.term, form.name, anchor, goal.context)
-    left = 2.0 if value is None else shapes.difficulty(value, goal.context) + bool(value) / 2
+    left = 2.0 if value is None else shapes.difficulty(value) + bool(value) / 2
     difficulty = max(form.difficulty, left) + min(form.difficulty, left) / 5
     step = variable(form.name) - anchor
     relation = ">" if way == 1 else "<"
@@ -173,15 +201,21 @@ def _from_infinity(goal: Goal, form: Form, way: int) -> Iterator[Move]:
 
 
 def _by_concavity(goal: Goal, form: Form) -> Iterator[Move]:
-    for low, high in pairs(shapes.bounds(goal, form.name, 1), shapes.bounds(goal, form.name, -1)):
+    lows, highs = (
+        [
+            end
+            for end in shapes.tight_bounds(goal, form.name, way)
+            if not samples(goal).is_negative_at(form.term, form.name, end)
+        ]
+        for way in (1, -1)
+    )
+    for low, high in islice(pairs(lows, highs), 4):
         bend = derivative(form.slope, form.name)
         if samples(goal).direction(bend) == -1:
             ends = (shapes.at(form.term, form.name, end, goal.context) for end in (low, high))
-            left = [2.0 if value is None else shapes.difficulty(value, goal.context) for value in ends]
+            left = [2.0 if value is None else shapes.difficulty(value) for value in ends]
             plan = Plan("concave", (compared(form.name, ">=", low), compared(form.name, "<=", high)))
-            yield Move(
-                max(shapes.difficulty(bend, goal.context), *left) + 0.5, chain(form.division(goal), plan)
-            )
+            yield Move(max(shapes.difficulty(bend), *left) + 0.5, chain(form.division(goal), plan))
 
 
 def _inside(goal: Goal, name: str, points: list[Term]) -> list[Term]:
