@@ -136,7 +136,9 @@ class Context:
                 way = 1 if 1 in toward else -1
                 return self._storing(core * way - fmpq((-offset * way).floor()) - 1, NOT_NEGATIVE)
         alone = Context(facts=(Fact(polynomial, signs),))
-        others = tuple(fact for fact in self.facts if not (fact.term.atoms and alone._stated(fact.term) <= fact.signs))
+        others = tuple(
+            fact for fact in self.facts if not (fact.term.atoms and alone._stated(fact.term) <= fact.signs)
+        )
         return _interned(Context(self.integers, (*others, Fact(polynomial, signs).upright()), self.defined))
 
     # What follows.

@@ -49,6 +49,8 @@ _METHODS = {
 def first_goal(problem: Problem, lemmas: Mapping[str, Lemma], target: Expr | Fact) -> Goal:
     if problem.classes:
         raise Rejected("there are no rules for classes")
+    if any(name.startswith("_") for name in problem.objects):  # it could be taken for a place in an atom
+        raise Rejected("the name of a given object must not start with _")
     return Goal(Library(lemmas, problem.objects), Context(problem.integers), target, problem.assumptions)
 
 

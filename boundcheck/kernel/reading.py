@@ -22,6 +22,7 @@ from boundcheck.kernel.context import Context, Fact, Signs
 from boundcheck.kernel.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
 from boundcheck.kernel.findings import Rejected
 from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
 
 MOST_SUMMANDS = 300
 _LONGEST_STEP = 4
@@ -48,7 +49,9 @@ class Reader:
 
     def __init__(self, context: Context, objects: Mapping[str, Any], *, assuming: bool = False) -> None:
         self.context, self.objects, self.assuming = context, objects, assuming
-        self._known = {atom_tree(atom): atom.term for atom in context.defined if atom.args}
+        # Two atoms can share a tree. Which one is read must not depend on the order of a set.
+        atoms = sorted(context.defined, key=lambda atom: atom.key)
+        self._known = {atom_tree(atom): atom.term for atom in atoms if atom.args}
 
     def need(self, term: Term, signs: Signs) -> None:
         fact = Fact(term, signs)
@@ -98,6 +101,8 @@ class Reader:
         if isinstance(expr, Num):
             return Term.of(expr.value)
         if isinstance(expr, Var):
+            if expr.name in self.objects:
+                raise Rejected(f"'{expr.name}' is not a number")
             return variable(expr.name)
         if expr in self._known:
             return self._known[expr]
@@ -201,7 +206,7 @@ class Reader:
             return None
         try:
             value = Evaluator(FUNCTIONS, budget=Budget(5 * SECOND)).exact_value(expr, self.objects)
-        except (Undefined, Undecided):
+        except (Undefined, Undecided, OutOfTime):
             return None
         return value if isinstance(value, fmpq) else None
 

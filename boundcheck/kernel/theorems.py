@@ -20,7 +20,7 @@ Proved = list[tuple[Problem, Finding]]
 
 
 def as_lemmas(proved: Proved) -> dict[str, Lemma]:
-    if any(finding.verdict != "proved" or problem.objects for problem, finding in proved):
+    if any(finding.verdict != "proved" or problem.objects or problem.classes for problem, finding in proved):
         raise Rejected("a lemma must be proved, and be about numbers only")
     return {
         f"lemma{place}": Lemma(problem.integers, problem.assumptions, problem.show)
