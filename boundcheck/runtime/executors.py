@@ -5,6 +5,7 @@ any moment and cannot take more than its share of memory, on a cluster too.
 """
 
 import contextlib
+import queue
 import threading
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 Calls = Sequence[Callable[[], Result]]
 
 _CONNECT_SECONDS = 10
+_FETCH_SECONDS = 10
 _POLL_SECONDS = 0.2
 
 
@@ -156,16 +158,24 @@ class DaskExecutor:
 
         self._deadline.check()
         started: dict[Any, int] = {}
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             for index, call in enumerate(calls):
                 task = _call_on_cluster, self._name, self._memory_bytes, call
-                started[self._client.submit(*task, pure=False, priority=-index)] = index
+                future = self._client.submit(*task, pure=False, priority=-index)
+                started[future] = index
+                future.add_done_callback(finished.put)
             while started:
                 self._deadline.check()
-                with contextlib.suppress(TimeoutError):
-                    for future in distributed.wait(list(started), _POLL_SECONDS, "FIRST_COMPLETED").done:
-                        result = future.result(_CONNECT_SECONDS)  # lost with its worker, it is computed again
-                        yield started.pop(future), result
+                try:
+                    future = finished.get(timeout=_POLL_SECONDS)
+                    result = future.result(min(self._deadline.remaining(), _FETCH_SECONDS))
+                except queue.Empty:
+                    continue
+                except TimeoutError:  # lost with its worker, the result is being computed again
+                    finished.put(future)
+                    continue
+                yield started.pop(future), result
         except (distributed.KilledWorker, futures.CancelledError):
             raise WorkerLost from None
         finally:

@@ -6,14 +6,18 @@ and stored to contiguous arrays at a flat index, which is not checked.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 64
+
+# numba compiles a kernel again for each constant or narrower integer that it is called with. This prevents that.
+int64 = cast(Callable[[Any], int], np.int64)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """The CSV file of a table. Each row is written as it finishes, and a rerun takes up where it stopped."""
 
+import csv
 import re
 from collections.abc import Iterable
 from fractions import Fraction
@@ -15,8 +16,10 @@ from boundcheck.runtime.files import FilePath, read_text, require_writable, writ
 
 COLUMNS = ("k", "n", "m", "abstain", "adaptive", "low", "high", "decimal")
 MAX_FILE_BYTES = 2**28
+_DIGITS = 12
 
 _TRUTH, _FRACTION = "0|1|false|true", r"\d+(/[1-9]\d*)?"
+_START_OF_ROW = re.compile(r"(?:[\d/]+,){7}([\d.e-]*)|(?:[\d/]+,){0,6}[\d/]*")
 _FORMS = {"abstain": _TRUTH, "adaptive": _TRUTH, "low": _FRACTION, "high": _FRACTION}
 
 
@@ -31,11 +34,19 @@ class Ledger:
         header, self._delimiter, self._columns = self._find_header()
         self._places: dict[Problem, int] = {}
         self.rows: dict[Problem, Optimum] = {}
-        if header < len(self._lines) - 1 and not text.endswith("\n") and self._is_cut_short(self._lines[-1]):
-            self._lines.pop()
+        # A writer that is killed may leave the start of a row. It is whole if only the decimal is missing.
+        if (
+            not text.endswith("\n")
+            and (start := _START_OF_ROW.fullmatch(self._lines[-1]))
+            and self._columns == list(COLUMNS)
+        ):
+            self._lines[-1:] = [self._line(self._read(len(self._lines) - 1))] if start[1] is not None else []
         for place in range(header + 1, len(self._lines)):
-            if any(cells := _cells(self._lines[place], self._delimiter)):
-                self._admit(place, dict(zip(self._columns, cells, strict=False)))
+            if any(_cells(self._lines[place], self._delimiter)):
+                result = self._read(place)
+                if self.rows.setdefault(result.problem, result) != result:
+                    raise self._refusal(place, f"{result.problem} already has another value.")
+                self._places[result.problem] = place
         if text != self._text():
             write_whole(path, self._text())
 
@@ -63,7 +74,7 @@ class Ledger:
     def _line(self, result: Optimum) -> str:
         cells = {name: str(int(getattr(result, name))) for name in COLUMNS[:5]}
         cells |= {"low": rational_text(result.low), "high": rational_text(result.high)}
-        cells["decimal"] = decimal_text(result.low, up=False, digits=12) if result.exact else ""
+        cells["decimal"] = decimal_text(result.low, up=False, digits=_DIGITS) if result.exact else ""
         return self._delimiter.join(cells.get(name, "") for name in self._columns)
 
     def _find_header(self) -> tuple[int, str, list[str]]:
@@ -77,25 +88,24 @@ class Ledger:
             f"{', '.join(COLUMNS[:-1])}. Choose another file."
         )
 
-    def _is_cut_short(self, line: str) -> bool:
-        """Was the writer killed in the middle of this last line?"""
-        return len(_cells(line, self._delimiter)) < len(self._columns)
-
-    def _admit(self, place: int, cells: dict[str, str]) -> None:
+    def _read(self, place: int) -> Optimum:
         try:
-            result = _result(cells)
-            if self.rows.setdefault(result.problem, result) != result:
-                raise BoundcheckError(f"{result.problem} already has another value.")
+            return _result(
+                dict(zip(self._columns, _cells(self._lines[place], self._delimiter), strict=False))
+            )
         except BoundcheckError as error:
-            raise BoundcheckError(
-                f"{self._path}, line {place + 1}: {error} Mend or delete that line."
-            ) from None
-        self._places[result.problem] = place
+            raise self._refusal(place, str(error)) from None
+
+    def _refusal(self, place: int, reason: str) -> BoundcheckError:
+        return BoundcheckError(f"{self._path}, line {place + 1}: {reason} Mend or delete that line.")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    """No cell that is read back holds a delimiter; the csv module would refuse the longest fractions."""
-    return [cell.strip().strip('"') for cell in line.split(delimiter)]
+    limit = csv.field_size_limit(MAX_FILE_BYTES)  # exact fractions can be longer than the default
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    finally:
+        csv.field_size_limit(limit)
 
 
 def _result(cells: dict[str, str]) -> Optimum:
@@ -108,7 +118,7 @@ def _result(cells: dict[str, str]) -> Optimum:
             )
             raise BoundcheckError(f"'{text[:40]}' is not a value of {name}.{hint}")
     abstain, adaptive = (cells[name].lower() in ("1", "true") for name in ("abstain", "adaptive"))
-    problem = Problem.checked(*(int(cells[name]) for name in "knm"), abstain, adaptive)
+    problem = Problem.checked(int(cells["k"]), int(cells["n"]), int(cells["m"]), abstain, adaptive)
     low, high = (to_fraction(fmpq(cells[name])) for name in ("low", "high"))
     if not Fraction(1, problem.m) <= low <= high <= 1:
         raise BoundcheckError(f"low and high must be in order between 1/{problem.m} and 1.")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundcheck.overfitting.optimum.designs.symmetry import Integers, Level, fixes, rank
-from boundcheck.overfitting.optimum.lanes import LANES, load, store
+from boundcheck.overfitting.optimum.lanes import LANES, int64, load, store
 from boundcheck.runtime.compiling import kernel
 
 Numbers = NDArray[Any]
@@ -161,7 +161,7 @@ def fold(
     for query in range(parents.first_query, queries):
         number = parent_rank(counts, query, dropped, rank_steps, parent)
         seat = _seating(
-            np.int64(families[number]), np.int64(moves[number]), side, parent, sources, flips, asks, steps
+            int64(families[number]), int64(moves[number]), side, parent, sources, flips, asks, steps
         )
         inner = lines = 1
         for axis in range(queries - 1):
@@ -212,7 +212,7 @@ def fold_level(scores: Numbers, level: Level, parents: Parents, board: Board) ->
         fold(
             scores[family * size : (family + 1) * size],
             sides,
-            np.bool_(False),
+            False,
             counts,
             parents,
             board,

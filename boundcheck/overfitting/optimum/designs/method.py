@@ -64,7 +64,8 @@ def _score_rows(wanted: list[tuple[Design, list[Answers]]], m: int) -> RowScores
 
 
 def _score_exactly(shortlist: Shortlist, job: Job) -> RowScores:
-    problem, wanted = job.problem, defaultdict(list)
+    problem = job.problem
+    wanted: dict[Design, list[Answers]] = defaultdict(list)
     for (_, answers), designs in shortlist.items():
         for design in designs:
             if queries_in(design) == problem.k:

@@ -22,7 +22,7 @@ from boundcheck.overfitting.optimum.designs.folding import (
     sum_axis,
 )
 from boundcheck.overfitting.optimum.designs.symmetry import Integers, fixes, rank
-from boundcheck.overfitting.optimum.lanes import LANES, broadcast, larger, load, store
+from boundcheck.overfitting.optimum.lanes import LANES, broadcast, int64, larger, load, store
 from boundcheck.runtime.compiling import kernel
 
 
@@ -126,11 +126,11 @@ def _lay_out(factors: Factors, sides: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
-def _products_needed(designs: Integers) -> tuple[Integers, Integers, Integers, Integers]:
+def _products_needed(designs: Integers) -> tuple[NDArray[np.int16], Integers, Integers, Integers]:
     """Each design less one point of each of its types: the counts, the design, the type; each design's first."""
     total = 0
     for count in designs.flat:
-        total += count > 0
+        total += int64(count > 0)
     products = np.empty((total, designs.shape[1]), np.int16)
     owners, left_out = np.empty(total, np.int64), np.empty(total, np.int64)
     firsts, product = np.zeros(len(designs) + 1, np.int64), 0
@@ -163,9 +163,9 @@ def _submit(
         fold(box, sides, factors.skewed, counts, parents, board, rivals, sums)
         return
     for side in sides:  # axis by axis, which keeps the chains of rounded additions short
-        sum_axis(box, np.int64(1), side, len(box) // side, sums)
+        sum_axis(box, int64(1), side, len(box) // side, sums)
         box = sums[: len(box) // side]
-    contend(board, rivals, np.int64(0), box[0], len(sides) * (rank(counts, parents.rank_steps) + 1) - 1)
+    contend(board, rivals, int64(0), box[0], len(sides) * (rank(counts, parents.rank_steps) + 1) - 1)
 
 
 @kernel

@@ -118,7 +118,7 @@ def unrank(number: int, steps: Integers) -> Integers:
 def _find_families(
     images: Integers, steps: Integers, family: NDArray[np.int32], move: NDArray[np.int32]
 ) -> Integers:
-    leaders = []
+    leaders: list[Integers] = []
     moved = np.empty(len(steps), np.int64)
     for number in range(len(family)):
         if family[number] < 0:
@@ -137,7 +137,7 @@ def _find_families(
 
 
 def asked_queries(queries: int, problem: Problem) -> Integers:
-    return (np.array(all_types(queries, problem), np.int64) != ABSTAIN).astype(np.int64)
+    return np.where(np.array(all_types(queries, problem)) == ABSTAIN, 0, 1)
 
 
 def level_of(queries: int, problem: Problem) -> Level:

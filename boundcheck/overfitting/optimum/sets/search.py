@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boundcheck.overfitting.optimum.lanes import bit_count
+from boundcheck.overfitting.optimum.lanes import bit_count, int64
 from boundcheck.overfitting.optimum.sets.last_query import best_last_query
 from boundcheck.overfitting.optimum.sets.memo import UNSOLVED, recall, remember
 from boundcheck.overfitting.optimum.sets.queries import label_count, queries_for
@@ -101,14 +101,14 @@ def _rank(
         np.empty(len(heads) * len(tails), np.int64),
         np.empty(len(heads) * len(tails), np.int64),
     )
-    sizes, kept, dropped_floor, total = np.empty(len(shells), np.int64), 0, _PLENTY, weights.sum()
+    sizes, kept, dropped_floor, total = np.empty(len(shells), np.int64), 0, _PLENTY, int64(weights.sum())
     for head in heads:
         for tail in tails:
             _tally(members, weights, head | tail, sizes)
             floor = spread = 0
             for size in sizes:
-                floor += _covering_floor(size, predictions, shells)
-                spread += size * size
+                floor += _covering_floor(int64(size), predictions, shells)
+                spread += int64(size * size)
             if floor >= budget:
                 dropped_floor = min(dropped_floor, floor)
             elif spread < total * total:  # a query with one answer teaches nothing
@@ -158,7 +158,7 @@ def least_loss(
     weights = np.empty(len(drawn), np.int64)
     for index, member in enumerate(drawn):
         weights[index] = weight(member, drawn_pooled, rules)
-    floor = max(floor, _covering_floor(weights.sum(), _predictions(answers, left), shells))
+    floor = max(floor, _covering_floor(int64(weights.sum()), _predictions(answers, left), shells))
     if floor >= budget:
         return floor, UNSOLVED
     if left == 1:
@@ -176,7 +176,7 @@ def least_loss(
         _tally(drawn, weights, query, sizes)
         loss = 0
         for size in sizes:
-            loss += _covering_floor(size, predictions, shells)
+            loss += _covering_floor(int64(size), predictions, shells)
         # First add up what the memo knows, largest cell first: that often breaks the budget with no search.
         count = filled = 0
         while loss < budget:

@@ -16,6 +16,7 @@ from boundcheck.overfitting.optimum.lanes import (
     LANES,
     bit_count,
     broadcast,
+    int64,
     load,
     lowest_bit,
     picked,
@@ -43,8 +44,11 @@ class Scratch(NamedTuple):
 
 
 def new_scratch() -> Scratch:
-    narrow, wide = np.zeros((3, LANES), np.int32), np.zeros((3, LANES), np.int64)
-    return Scratch(*narrow, *wide, np.zeros(_LONG, np.int64))
+    narrow, wide = (
+        [np.zeros(LANES, np.int32) for _ in range(3)],
+        [np.zeros(_LONG, np.int64) for _ in range(4)],
+    )
+    return Scratch._make([*narrow, *wide])
 
 
 class Rules(NamedTuple):
@@ -79,7 +83,7 @@ def weight(member: int, pooled: int, rules: Rules) -> int:
     labelings = 1
     while pooled:
         if member & 1:
-            labelings *= pool_size(pooled, 0, rules)
+            labelings *= pool_size(pooled, int64(0), rules)
         member >>= rules.width
         pooled >>= rules.width
     return labelings
@@ -105,12 +109,12 @@ def _sign_slots(
         colours[first] += field(pooled, point, rules) << 20
         shared = 0
         for slot in range(first, first + rules.width):
-            shared += scramble(np.int64(colours[slot]))
+            shared += scramble(int64(colours[slot]))
         for slot in range(first, first + rules.width):
             colours[slot] = scramble(shared + colours[slot])
     slot_colours, sums = load(colours, 0), broadcast(np.int32(0))
     for member in members:
-        colour = scramble(np.int64(total(picked(slot_colours, member))))
+        colour = scramble(int64(total(picked(slot_colours, member))))
         sums = sums + picked(broadcast(np.int32(colour)), member)
     store(signatures, 0, sums * (slot_colours | one))
 
@@ -159,14 +163,14 @@ def normalise(members: Words, pooled: int, rules: Rules, scratch: Scratch) -> in
     colours, signatures, point_signatures, order, origin, moved, spare = scratch
     possible, width = possible_slots(members), rules.width
     _sign_slots(members, pooled, rules, colours, signatures)
-    unsettled = start = new_pooled = np.int64(0)
+    unsettled = start = new_pooled = int64(0)
     for point in range(bit_count(members[0])):
         slots = field(possible, point, rules)
         moved[lowest_bit(slots) + point * width] = 0
         if bit_count(slots) > 1 or (slots & 1 and field(pooled, point, rules)):
             signature = 0
             for slot in range(point * width, (point + 1) * width):
-                signature += scramble(np.int64(signatures[slot]))
+                signature += scramble(int64(signatures[slot]))
             point_signatures[point] = signature
             _insert(order, start, unsettled, point, point_signatures)
             unsettled += 1
@@ -186,7 +190,7 @@ def normalise(members: Words, pooled: int, rules: Rules, scratch: Scratch) -> in
     for index, member in enumerate(members):
         members[index] = total(picked(new_slots, member))
     _sort(members, spare)
-    return int(new_pooled)
+    return new_pooled
 
 
 @kernel
