@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from decimal import Context
+from fractions import Fraction
 from pathlib import Path
 
 from rich.console import Console
@@ -11,6 +13,7 @@ from rich.text import Text
 
 from boundcheck.claims.claim import VERDICTS, Claim
 from boundcheck.claims.files import Unreadable
+from boundcheck.kernel.findings import Sides
 from boundcheck.provers.checking import Progress
 from boundcheck.provers.results import Result, Results
 from boundcheck.report.terminal import console, plain, print_json
@@ -23,6 +26,7 @@ STYLES = {
 }
 VERDICT_WIDTH = 2 + max(map(len, VERDICTS))
 _LONGEST_TEXT = 400
+_SHORT_FRACTION = 4
 
 
 @contextmanager
@@ -120,22 +124,14 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
             if where:
                 yield f"at {where}"
             if sides := result.sides:
-                for side, text, value in (
-                    ("left ", sides.left, sides.left_value),
-                    ("right", sides.right, sides.right_value),
-                ):
-                    stated = value if value.startswith("≈") else f"= {value}"
-                    yield (
-                        f"{side}  {value}" if text == value else f"{side}  {abridged(text, longest)} {stated}"
-                    )
+                yield from _side_lines(sides, longest)
                 if sides.relation not in result.claim.show or _compound(result.claim.show):
-                    yield f"but left {sides.relation} right is claimed"
+                    yield f"so left {sides.relation} right fails"
         case "undefined":
             yield f"at {where}: {result.detail}" if where else result.detail
-            if "not an integer" in result.detail and result.witness.keys() - set(result.claim.int):
-                reals = [name for name, value in result.witness.items() if not value.lstrip("-").isdigit()]
-                if reals:
-                    yield f"Variables are real unless declared. For integers, add --int {','.join(reals)}"
+            reals = [name for name, value in result.witness.items() if not value.lstrip("-").isdigit()]
+            if reals and "not an integer" in result.detail:
+                yield f"Variables are real unless declared. For integers, add --int {','.join(reals)}"
         case "checked":
             yield f"for {result.scope}" + f" ({result.detail})" * bool(result.detail)
         case "vacuous":
@@ -144,6 +140,34 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
             yield result.detail
     if result.as_expected is False:
         yield f"EXPECTED {result.claim.expect}"
+
+
+def _side_lines(sides: Sides, longest: int) -> Iterator[str]:
+    """Fractions are also given as decimals, unless they can be compared at a glance."""
+    values = (sides.left_value, sides.right_value)
+    decimals = _decimals(values) if max(map(len, values)) > _SHORT_FRACTION else ("", "")
+    for side, text, value, decimal in zip(
+        ("left ", "right"), (sides.left, sides.right), values, decimals, strict=True
+    ):
+        stated = "" if text == value else f" {value}" if value.startswith("≈") else f" = {value}"
+        yield f"{side}  {abridged(text, longest)}{stated}{decimal}"
+
+
+def _decimals(values: Sequence[str]) -> list[str]:
+    """For each fraction, ` ≈ 0.3333333333` with enough digits to tell it from the other value."""
+    digits = max([10, *(sum(map(str.isdigit, value.lstrip("≈ -0."))) for value in values if "≈" in value)])
+    exact = [Fraction(value) if "/" in value else None for value in values]
+    while True:
+        context = Context(prec=digits)
+        rounded = [
+            None if each is None else context.divide(each.numerator, each.denominator) for each in exact
+        ]
+        if values[0] == values[1] or rounded[0] != rounded[1] or not rounded[0]:
+            return [
+                f" {'=' if Fraction(decimal) == Fraction(value) else '≈'} {decimal:g}" if decimal else ""
+                for value, decimal in zip(values, rounded, strict=True)
+            ]
+        digits += 2
 
 
 def _compound(show: str) -> bool:

@@ -58,8 +58,14 @@ def test_a_refutation_shows_the_witness_and_both_sides(cli):
     assert words == "refuted x^2 >= x at x = 1/2 left x^2 = 1/4 right x = 1/2"
 
 
+def test_close_fractions_are_told_apart_as_decimals(cli):
+    out = cli("check", "1/3 >= 1/3 + 1/10^12").out
+    assert "1/3 ≈ 0.333333333333\n" in out
+    assert "≈ 0.333333333334" in out
+
+
 def test_the_failing_link_of_a_chain_is_named(cli):
-    assert "but left <= right is claimed" in cli("check", "0 <= x^2 <= 4").out
+    assert "so left <= right fails" in cli("check", "0 <= x^2 <= 4").out
 
 
 def test_a_real_where_an_integer_is_needed_suggests_the_flag(cli):

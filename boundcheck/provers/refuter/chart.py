@@ -47,6 +47,10 @@ class Coordinate(NamedTuple):
     pinned: fmpq | None = None
     """A value that takes the place of all this."""
 
+    @staticmethod
+    def at(value: fmpq) -> "Coordinate":
+        return Coordinate(END, 1, math.inf, pinned=value)
+
 
 class Mark(NamedTuple):
     """A place in a span. Where it is irrational, `near` is close to the value of `exact`."""

@@ -27,7 +27,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 
-_SHRINKING = 0.6 * SECOND
+_SHRINKING = 0.5 * SECOND
 _CONFIRMING = 3 * SECOND
 _HEAD_START = 0.01 * SECOND
 """Simple points come first, as they make the best witnesses."""
@@ -257,7 +257,9 @@ class Refuter:
             best = finding
             return True
 
-        self._gauge.budget = Budget(_SHRINKING, self._gauge.budget.deadline)
+        # What was hard to find is hard to shrink.
+        work = _SHRINKING + min(2 * _SHRINKING, 3 * self._spent.total())
+        self._gauge.budget = Budget(work, self._gauge.budget.deadline)
         self._gauge.most_work = max(2_000, 3 * self._last_kernel_work)
         with contextlib.suppress(OutOfTime):
             box = self._box or domain.bounds(self._problem, self._gauge.budget)

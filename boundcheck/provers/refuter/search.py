@@ -268,7 +268,7 @@ class Search:
                 rounded = self._gauge.rationals(chart.point(here, partial(simplest_near, error=0.05)))
                 moving = self._random.choice(free)
                 for place in set(free) - {moving}:
-                    here[place] = Coordinate(END, 1, math.inf, pinned=rounded[chart.axes[place].name])
+                    here[place] = Coordinate.at(rounded[chart.axes[place].name])
                 self.probe(chart.point(self._slide(chart, here, aim, _TOLERANCE)[0], _closed_form), aim)
 
 

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from boundcheck.exact.interval import Interval
 from boundcheck.formulas.ranges import Box
-from boundcheck.provers.refuter.chart import Atlas, Chart, point_key
+from boundcheck.provers.refuter.chart import Atlas, Chart, Coordinate, point_key
 from boundcheck.provers.refuter.gauge import Gauge, Point, Reading, Status, Value
 from boundcheck.provers.refuter.search import Search
 from boundcheck.provers.refuter.simplicity import (
@@ -25,7 +25,8 @@ _WINDOW = 24
 _MOST_DIGITS = 40
 _SHORT = 4
 _PLAIN = (fmpq(1), fmpq(1, 2), fmpq(1, 10), fmpq(1, 1000))
-_STINT = 30_000
+_LEAST_STINT = 30_000.0
+_ON_ANCHOR = 100
 
 
 class _Improved(Exception):
@@ -51,11 +52,14 @@ class Shrinker:
         self._suspect = suspect
         self._names = gauge.problem.variables
         self._integers = [name for name in self._names if name in gauge.problem.integers]
+        self._charts = [Chart(axes, gauge, box) for axes in atlas.orders]
+        self._stint = _LEAST_STINT
         self._tried: set[tuple[object, ...]] = set()
         self.best = {name: start[name] for name in self._names}
 
     def shrink(self) -> None:
         """It ends when nothing helps, or by `OutOfTime`."""
+        self._stint = max(_LEAST_STINT, self._gauge.budget.left / 20)
         if len(self._names) > 1:
             for phase, share in ((self._one_by_one, 0.2), (self._cap_integers, 0.6), (self._pin_reals, 0.7)):
                 with self._gauge.allowing(share * self._gauge.budget.left):
@@ -82,12 +86,36 @@ class Shrinker:
         before = None
         while before != self.best:
             before = self.best
-            self._scale_integers()
             for name in self._names:
-                if name in self._integers:
-                    self._lower_integer(name)
-                else:
-                    any(self._offer({name: value}) for value in self._simpler_reals(name))
+                if name not in self._integers:
+                    self._simplify_real(name)
+            self._scale_integers()
+            for name in self._integers:
+                self._lower_integer(name)
+
+    def _simplify_real(self, name: str) -> None:
+        options = self._simpler_reals(name)
+        if not any(self._offer({name: value}) for value in options) and options:
+            for chart, coordinates, place in self._with_followers(name):
+                for value in (value for value in options if isinstance(value, fmpq)):
+                    coordinates[place] = Coordinate.at(value)
+                    if self._offer(chart.point(coordinates)):
+                        return
+
+    def _with_followers(self, name: str) -> Iterator[tuple[Chart, list[Coordinate], int]]:
+        """Charts in which a later variable is on an equation or a tight assumption, and so moves along."""
+        values = self._gauge.rationals(self.best)
+        for chart in self._charts:
+            place = [axis.name for axis in chart.axes].index(name)
+            coordinates = [
+                located
+                if i > place and axis.reads and abs(located.u) > _ON_ANCHOR
+                else Coordinate.at(values[axis.name])
+                for i, (axis, located) in enumerate(zip(chart.axes, chart.locate(values), strict=True))
+            ]
+            if any(each.pinned is None for each in coordinates):
+                yield chart, coordinates, place
+                return
 
     def _least(self, name: str) -> fmpq:
         return abs(self._box[name]).low or fmpq(0)
@@ -192,11 +220,11 @@ class Shrinker:
                 raise _Improved
 
         search = Search(self._atlas, self._gauge, box, observe, seed=len(self._tried))
-        with self._gauge.allowing(_STINT), contextlib.suppress(_Improved):
+        with self._gauge.allowing(self._stint), contextlib.suppress(_Improved):
             values = self._gauge.rationals(self.best)
-            for chart in search.charts[:2]:
+            for chart, whole in zip(search.charts[:2], self._charts, strict=False):
                 # The same place in the whole box keeps the relations between the variables.
-                start = Chart(chart.axes, self._gauge, self._box).locate(values)
+                start = whole.locate(values)
                 clamped = chart.locate(values)
                 start = [clamped[i] if axis.integer else start[i] for i, axis in enumerate(chart.axes)]
                 search.descend(chart, start, search.random_aim())
@@ -211,6 +239,6 @@ class Shrinker:
     def _follow(self, point: Point) -> None:
         """A fresh witness is long, so it is shrunk on the gauge's word before it is compared with the best."""
         rival = Shrinker(self._atlas, self._gauge, self._box, point, lambda _: True, ("fails",))
-        with self._gauge.allowing(_STINT):
+        with self._gauge.allowing(self._stint):
             rival._one_by_one()
         self._offer(rival.best)

@@ -30,10 +30,11 @@ from boundcheck.runtime.deadline import OutOfTime
 _SIZES = [fmpq(10) ** power for power in (-9, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9)]
 _SIZES += [fmpq(1, 4), fmpq(1, 2), fmpq(3, 4), fmpq(3, 2), fmpq(2), fmpq(3), fmpq(5)]
 _SURVEYED = sorted([fmpq(0), *_SIZES, *(-size for size in _SIZES)])
-_SURVEY_GLANCE = 0.015 * SECOND
+_SURVEY_GLANCE = 0.012 * SECOND
 _BISECTION_GLANCE = 0.05 * SECOND
-_LAST_GLANCE = 0.2 * SECOND
-_OPTIMISING = 0.4 * SECOND
+_LAST_GLANCE = 0.1 * SECOND
+_APPROACHING = 4 * SECOND
+_OPTIMISING = 0.3 * SECOND
 _FINER = 10**7
 """How much more closely than the tolerance the constant is found at one point, to guess its closed form."""
 
@@ -54,7 +55,8 @@ def narrowings(
         for result in _Narrowing(family, direction, to_fmpq(tolerance)).results():
             yield result
     except OutOfTime:
-        yield replace(result, detail="the time ran out")
+        advice = ". To limit the integers, use upto" * bool(family.problem.integers and not claim.upto)
+        yield replace(result, detail=f"the time ran out{advice}")
 
 
 class _Narrowing:
@@ -69,31 +71,35 @@ class _Narrowing:
         self._way = 1
         self._untouched: list[fmpq] = []
         """Surveyed values at which no failure has been seen, mildest first."""
+        self._receding = False
         self._bad = fmpq(0)
         self._witness: Witness = {}
 
     def results(self) -> Iterator[Sharp]:
-        started = self._survey()
+        started, setbacks = self._survey(), 0
         while started and self._approach():
-            harder = ((self._bad / self._unit).ceil()) * self._unit
+            harder = (self._bad / self._unit).ceil() * self._unit
             if not self._family.fails(self._way * harder, self._witness):
                 harder = self._bad
             self._record_failure(harder)
             yield self._result
-            easier, end = self._check_below(harder)
-            finding = end.finding
-            if finding.verdict in BAD:
-                self._bad, self._witness = easier, finding.witness
-            elif finding.verdict not in ("proved", "checked"):
-                tried = finding.detail or "the assumptions contradict each other"
-                yield replace(self._result, detail=f"at {self._family.constant} = {end.value}, {tried}")
-                return
-            elif finding.scope and (scope := self._narrower_scope(finding.scope, harder)):
-                self._restrict(scope)
-                started = self._survey()
-            else:
-                yield self._enclosure(easier, harder, end)
-                return
+            # Where ever larger cases keep moving the constant, only a scope will give it a place.
+            scope = self._asked_scope() if self._receding or setbacks > 1 else ""
+            if not scope:
+                easier, end = self._check_below(harder)
+                if end.finding.verdict in BAD:
+                    self._bad, self._witness, setbacks = easier, end.finding.witness, setbacks + 1
+                    continue
+                if end.finding.verdict not in ("proved", "checked"):
+                    tried = end.finding.detail or "the assumptions contradict each other"
+                    yield replace(self._result, detail=f"with {self._family.constant} = {end.value}, {tried}")
+                    return
+                scope = end.finding.scope and self._narrower_scope(end.finding.scope, harder)
+                if not scope:
+                    yield self._enclosure(easier, harder, end)
+                    return
+            self._restrict(scope)
+            started = self._survey()
         yield self._result
 
     def _survey(self) -> bool:
@@ -135,17 +141,20 @@ class _Narrowing:
         return False
 
     def _approach(self) -> bool:
-        """Lower the failing value until a short search finds nothing a tolerance below it."""
+        """Lower the failing value until a short search finds nothing a tolerance below it, or for a while."""
+        budget = self._family.budget
+        enough = budget.left - min(_APPROACHING, budget.left / 3)
         while self._tighten():
+            self._receding = budget.left < enough
+            if self._receding:
+                return True
             start = self._untouched[-1]
             self._optimise(start)
             if not self._tighten() or self._untouched[-1] != start:
                 continue
             if not self._refutes(self._bad - self._tolerance, _LAST_GLANCE):
                 return True
-            while (
-                self._tighten() and self._bad - (start := max(start, self._untouched[-1])) > self._tolerance
-            ):
+            while budget.left > enough and self._bad - start > self._tolerance:
                 middle = self._between(start, self._bad)
                 if not self._refutes(middle, _BISECTION_GLANCE):
                     start = middle
@@ -181,8 +190,9 @@ class _Narrowing:
             self._bad = min(self._bad, self._untouched.pop())
         if not self._untouched:
             return False
-        good = self._untouched[-1]
-        while self._bad - good > (1 if self._family.integer else self._tolerance / _FINER):
+        step = fmpq(1) if self._family.integer else self._tolerance / _FINER
+        good = self._untouched[-1] if fails(self._bad - step) else self._bad - step
+        while self._bad - good > step:
             middle = self._between(good, self._bad)
             good, self._bad = (good, middle) if fails(middle) else (middle, self._bad)
         return True
@@ -214,12 +224,18 @@ class _Narrowing:
                     return below, End(value_text(guess), finding)
         return easier, End(_text(self._way * easier), family.check(self._way * easier))
 
+    def _asked_scope(self) -> str:
+        """The limits under `upto`, unless they are in force already."""
+        limits = {} if self._result.scope else self._family.problem.upto
+        return " and ".join(
+            f"{name} <= {end}" for name, end in limits.items() if name != self._family.constant
+        )
+
     def _narrower_scope(self, scope: str, harder: fmpq) -> str:
         """The scope in which to start again, or nothing if the witness already lies in this one."""
         family = self._family
-        limits = [f"{name} <= {end}" for name, end in family.problem.upto.items() if name != family.constant]
-        if limits and not self._result.scope:
-            return " and ".join(limits)
+        if asked := self._asked_scope():
+            return asked
         if family.problem.classes:  # their sizes bound the witness too
             return ""
         return "" if family.within(scope).fails(self._way * harder, self._result.witness or {}) else scope
