@@ -30,6 +30,8 @@ def require_writable(path: FilePath) -> None:
     file = Path(path)
     if file.is_dir():
         raise BoundcheckError(f"Cannot write {file}: it is a folder.")
+    if file.exists() and file.suffix.lower() == ".toml":  # as in `check --html a.toml b.toml`
+        raise BoundcheckError(f"Cannot write {file}: it would replace a claim file. Name another file.")
     if file.exists() and not os.access(file, os.W_OK):
         raise BoundcheckError(f"Cannot write {file}: it is read-only.")
     if not _is_stream(file) and not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):

@@ -115,8 +115,8 @@ def test_output_that_is_redirected_to_a_file_is_not_replaced(tmp_path):
     assert (tmp_path / "log").read_text() == "first\nsecond"
 
 
-@pytest.mark.parametrize("name", [".", "missing/out", "file/out"])
+@pytest.mark.parametrize("name", [".", "missing/out", "paper.toml/out", "paper.toml"])
 def test_an_unwritable_path_is_refused_before_the_work(tmp_path, name):
-    (tmp_path / "file").touch()
+    (tmp_path / "paper.toml").touch()
     with pytest.raises(BoundcheckError, match="Cannot write"):
         require_writable(tmp_path / name)
