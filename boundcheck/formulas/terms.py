@@ -72,9 +72,11 @@ class Term:
 
     @cached_property
     def all_atoms(self) -> tuple[Atom, ...]:
-        """Its atoms and those inside them, innermost first."""
-        inner = (inside for atom in self.atoms for arg in atom.args for inside in arg.all_atoms)
-        return tuple(sorted({*self.atoms, *inner}, key=lambda atom: atom.key))
+        """Its atoms, its numerator's and denominator's, and those inside them, innermost first."""
+        inner = [inside for atom in self.atoms for arg in atom.args for inside in arg.all_atoms]
+        if not self.bottom.is_one() and any(atom.kind == "root" and atom.order > 3 for atom in self.atoms):
+            inner += self.numerator.atoms + self.denominator.atoms  # alone, they may need only a coarser root
+        return _sorted([*self.atoms, *inner])
 
     @cached_property
     def rational(self) -> fmpq | None:

@@ -6,6 +6,8 @@ import sys
 import pytest
 from proving import accepted, problem_of, steps
 
+from boundcheck.formulas.evaluation import Evaluator
+from boundcheck.formulas.parsing import parse
 from boundcheck.kernel.findings import Rejected
 
 UNFOLD, EVIDENT, Z3 = ("unfold", 1), ("evident", 0), ("polynomial", 0)
@@ -177,3 +179,9 @@ print(*sys.modules)
     ).stdout.split()
     assert "boundcheck.kernel.checker" in loaded
     assert not [name for name in loaded if name.startswith(("boundcheck.provers", "sympy", "mpmath"))]
+
+
+def test_a_numerator_may_need_a_coarser_root_than_its_fraction():
+    assert Evaluator().holds(parse("1/sinh(1/4) == 2/(exp(1/4) - exp(-1/4))"), {})
+    show = "(sqrt(z + 1) - 1)/((z + 1)^(1/4) + 2) >= 0"
+    assert by_hand(show, ["z >= 0"], [UNFOLD, Z3]).verdict == "proved"
