@@ -1,0 +1,107 @@
+"""What the checker takes as given, against exact evaluation."""
+
+from fractions import Fraction
+from itertools import product
+from random import Random
+
+import by_definition
+import pytest
+from expressions import exact, within
+
+from boundcheck.formulas.evaluation import Evaluator
+from boundcheck.formulas.parsing import parse
+from boundcheck.formulas.term_trees import term_tree
+from boundcheck.formulas.tree import variables
+from boundcheck.kernel.classical import CLASSICAL
+from boundcheck.kernel.context import Context, Fact
+from boundcheck.kernel.reading import Reader, Unsettled
+
+
+def fractions(text):
+    return list(map(Fraction, text.split()))
+
+
+VALUES = {
+    "u": fractions("-30 -1 -1/1000 0 1/1000 1 30"),
+    "n": fractions("-1 0 1 2 5"),
+    "m": fractions("5 7"),
+    "j": fractions("-1 0 2"),
+    "k": fractions("-1 0 1 3 5 6"),
+    "t": fractions("-1 0 1/3 1 5/2"),
+    "p": fractions("-1/2 0 1/3 1 2"),
+    "q": fractions("0 1/2 2/3"),
+    "c": fractions("-1 0 1/2 1 5/2 5 6"),
+}
+
+
+def points(names, values=VALUES):
+    names = sorted(names)
+    return [dict(zip(names, each, strict=True)) for each in product(*(values[name] for name in names))]
+
+
+@pytest.mark.parametrize("name", CLASSICAL)
+def test_each_classical_fact_holds(name):
+    fact = CLASSICAL[name]
+    values = VALUES | {"n": fractions("0 1 2 3 10 100 1000")} if name.startswith("stirling") else VALUES
+    inside = [
+        point
+        for point in points(fact.variables, values)
+        if all(Evaluator().holds(assumption, exact(point)) for assumption in fact.assumptions)
+    ]
+    assert len(inside) > 5
+    assert [point for point in inside if not Evaluator().holds(fact.show, exact(point))] == []
+
+
+BINOMIAL = [
+    *["X", "X^4", "(X - n*p)^2", "2^X", "X^2*exp(t*X)", "exp(X/2)/3^X", "sqrt(exp(X))*X", "X/t"],
+    *[f"ind(X {relation} c)" for relation in ("<", "<=", "==", "!=", ">", ">=")],
+    *["ind(X > k)", "ind(X == 0)*2^X", "X^2*ind(X > -1/2)", "X*ind(X < 1/2)", "ind(t*X >= 1)"],
+    *["X*ind(X >= c)", "X*ind(X > c)", "X*ind(X > k)", "abs(X - c)", "max(X, k)", "min(n - X, 2)"],
+    *[
+        "ind(X >= c and X < k)",
+        "ind(X > c or not X >= 2)",
+        "ind(abs(X - 2) > c)",
+        "ind(X >= n)",
+        "ind(X > n)",
+    ],
+    "E[Y^2; Y ~ Binomial(X, q)]",
+]
+MULTINOMIAL = ["X*Y", "X^2*Y*2^Y", "ind(X <= 0)*ind(Y <= 0)", "X*ind(X >= c) + Y*ind(X < c)", "Y*ind(X > k)"]
+EXPECTATIONS = [
+    *(f"E[{body}; X ~ Binomial(n, p)]" for body in BINOMIAL),
+    *(f"E[{body}; X, Y ~ Multinomial(n, p, q)]" for body in MULTINOMIAL),
+    *(f"E[{body}; X ~ Hypergeometric(m, k, n)]" for body in ("X", "X^3 - t*X")),
+    "E[X*Y; X ~ Binomial(n, p); Y ~ Binomial(n - X, q)]",
+    "E[abs(X - c); X ~ Binomial(3, p)]",
+    "E[1/(1 + X*Y); X, Y ~ Multinomial(3, p, q)]",
+    "E[1/(X + 1); X ~ Hypergeometric(m, k, 2)]",
+]
+
+
+def closed_form(expr, point):
+    """The expectation as a term, on the region around the point where the signs that it needs are fixed.
+
+    None where one that is required does not hold.
+    """
+    context = Context(frozenset("nmk"))
+    for _ in range(30):
+        try:
+            return Reader(context, {}).term(expr)
+        except Unsettled as unsettled:
+            sign = Evaluator().sign(term_tree(unsettled.fact.term), exact(point))
+            if unsettled.required and sign not in unsettled.fact.signs:
+                return None
+            context = context.with_facts([Fact(unsettled.fact.term, frozenset({sign}))])
+    raise AssertionError("the reader keeps asking")
+
+
+@pytest.mark.parametrize("text", EXPECTATIONS)
+def test_each_closed_form_is_the_sum_over_the_outcomes(text):
+    expr, compared = parse(text), 0
+    candidates = points(variables(expr))
+    for point in Random(0).sample(candidates, min(len(candidates), 25)):
+        if (term := closed_form(expr, point)) is not None:
+            enclosure = Evaluator().enclose(term_tree(term), exact(point))
+            assert within(enclosure.low, by_definition.value(expr, point), enclosure.high), point
+            compared += 1
+    assert compared >= 3
