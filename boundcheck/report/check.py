@@ -1,5 +1,6 @@
 """Verdicts, for the terminal and as JSON."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -172,7 +173,8 @@ def _decimals(values: Sequence[str]) -> list[str]:
 
 def _compound(show: str) -> bool:
     """Whether the reader needs to be told which of several comparisons fails."""
-    return sum(map(show.count, "<>≤≥")) + show.count("==") > 1 or "not" in show
+    outside_events = re.sub(r"[EP]\[.*?\]", "", show)
+    return len(re.findall("[<>≤≥]|[=!]=", outside_events)) > 1 or "not" in show
 
 
 def proof_lines(result: Result) -> Iterator[str]:

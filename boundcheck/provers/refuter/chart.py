@@ -8,7 +8,7 @@ logarithmic scale. So a search can slide along a tight assumption, or along p = 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -126,7 +126,7 @@ class Atlas:
         self._landmarks = {
             name: [
                 *(ZERO, ONE),
-                *landmarks(problem.show, name),
+                *islice(landmarks(problem.show, name), _MOST_LANDMARKS - 4),
                 *(Var(other) for other in problem.variables if other != name),
                 *(each for assumption in self._assumptions for each in landmarks(assumption, name)),
             ]

@@ -14,7 +14,7 @@ from boundcheck.claims.problem import Problem
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.formulas.ranges import Box
-from boundcheck.formulas.tree import size_of
+from boundcheck.formulas.tree import Num, size_of
 from boundcheck.kernel.findings import Finding, Rejected
 from boundcheck.kernel.points import counterexample, read_point
 from boundcheck.provers.refuter.chart import Atlas
@@ -137,7 +137,9 @@ class Refuter:
     def _begin(self) -> None:
         problem, gauge = self._problem, self._gauge
         if set(problem.hint) == set(problem.variables):
-            hinted = {name: getattr(value, "value", value) for name, value in problem.hint.items()}
+            hinted = {
+                name: value.value if isinstance(value, Num) else value for name, value in problem.hint.items()
+            }
             self._method = "hint" if hinted else "evaluation"
             self._accuse(hinted, _CONFIRMING)
         box = domain.bounds(problem, gauge.budget)

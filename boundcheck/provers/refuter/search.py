@@ -9,8 +9,9 @@ from random import Random
 
 from flint import fmpq
 
+from boundcheck.formulas.parsing import parse
 from boundcheck.formulas.ranges import Box
-from boundcheck.formulas.tree import Expr, Op, conjuncts, walk
+from boundcheck.formulas.tree import Expr, Op, Var, conjuncts, variables, walk
 from boundcheck.provers.refuter import descent
 from boundcheck.provers.refuter.chart import END, Atlas, Axis, Chart, Coordinate, Mark, Span, point_key
 from boundcheck.provers.refuter.gauge import (
@@ -36,6 +37,8 @@ _SPREADS = (1.5, 4.0, 15.0, 80.0, 2000.0)
 _SPREAD_WEIGHTS = (45, 30, 18, 6, 1)
 _BESIDE = (fmpq(1, 10**9), fmpq(1, 10**40))
 _FAR_OUT = [fmpq(10) ** power for power in (3, 6, 12, 30, 100, 1000, 10_000)]
+_HUGE = [parse("10^(10^10)"), parse("10^(10^100)")]
+_TINY = [parse("10^(-10^10)"), parse("10^(-10^100)")]
 _FARTHEST = 100_000.0
 _MOST_REMEMBERED = 50_000
 _HOLDING = 0.5
@@ -131,9 +134,12 @@ class Search:
         aim = aim or self.random_aim()
         chart = self._random.choice(self.charts)
         spread = self._spread()
+        diagonal = len(chart.axes) > 2 and self._random.random() < 0.1  # symmetric claims are tight there
         best: tuple[float, list[Coordinate]] | None = None
         for tries in range(1, _MOST_SAMPLES + 1):
             drawn = [self._coordinate(axis, spread) for axis in chart.axes]
+            if diagonal:
+                drawn[1:] = (_at_landmark(axis, Var(chart.axes[0].name)) for axis in chart.axes[1:])
             margin = self._height(chart, drawn, aim)
             if best is None or margin < best[0]:
                 best = margin, drawn
@@ -272,6 +278,10 @@ class Search:
                 self.probe(chart.point(self._slide(chart, here, aim, _TOLERANCE)[0], _closed_form), aim)
 
 
+def _at_landmark(axis: Axis, landmark: Expr) -> Coordinate:
+    return Coordinate(axis.landmarks.index(landmark) if landmark in axis.landmarks else END, 1, -math.inf)
+
+
 def _order_of_magnitude(point: Point) -> tuple[str, int]:
     """The variable that is farthest from 1, and roughly how far."""
     sizes = (
@@ -307,8 +317,9 @@ def _simple_reals(span: Span, marks: Sequence[Mark], at_marks: list[Value]) -> l
         for way in (1, -1)
         if span.holds(value := place + way * step)
     ]
+    towers = _HUGE * (span.high is None) + _TINY * (span.low is not None and span.low.near == 0)
     at_marks = sorted(at_marks, key=real_simplicity)
-    return [*small[:3], *at_marks, *middle, *small[3:5], *beside, *small[5:], *_far_out(span)]
+    return [*small[:3], *at_marks, *middle, *small[3:5], *beside, *small[5:], *_far_out(span), *towers]
 
 
 def _far_out(span: Span) -> list[fmpq]:
@@ -328,7 +339,7 @@ def _strict(condition: Expr) -> bool:
 
 def _intricate(hazard: Op, show: Expr) -> bool:
     """Landmarks already cover where a short expression vanishes."""
-    return hazard.size > 6 and isinstance(show, Op) and hazard.free <= show.free
+    return hazard.size > 6 and hazard.free <= variables(show)
 
 
 def _compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:

@@ -126,15 +126,17 @@ class Shrinker:
         if any(self._offer({name: way * (least + step)}) for step in range(_WINDOW) for way in (1, -1)):
             return
         good = least
-        while (bad := abs(self._near(name))) - good > max(1, bad / 10**_MOST_DIGITS):
+        while (bad := abs(self._near(name))) - good > 1:
             if bad > 100 * (good + 1):
                 middle = fmpq(10) ** ((magnitude(good + 1) + magnitude(bad) + 1) // 2)
+            elif bad > 10**_MOST_DIGITS:  # a round number will do
+                middle = roundings((good + bad) / 2, _SHORT)[0]
             else:
                 middle = fmpq(((good + bad) / 2).floor())
+            if not good < middle < bad:
+                return
             if not self._offer({name: sign * middle}):
                 good = middle
-        if bad > 10**_MOST_DIGITS:
-            return
         while any(self._offer({name: self._near(name) - sign * step}) for step in range(_WINDOW, 0, -1)):
             pass
 
