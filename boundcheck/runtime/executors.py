@@ -178,6 +178,10 @@ class DaskExecutor:
                 yield started.pop(future), result
         except (distributed.KilledWorker, futures.CancelledError):
             raise WorkerLost from None
+        except ImportError as error:
+            raise BoundcheckError(
+                f"The cluster needs this version of boundcheck installed: {error}."
+            ) from None
         finally:
             if started:
                 self._stop(list(started))

@@ -127,7 +127,7 @@ def saved(tmp_path):
         ({"version": 2}, "version is 2"),
         ({"k": 0}, "more than 0 queries"),
         ({"n": 3}, "must list 3 labels"),
-        ({"n": 10**8}, "at most 100,000 points"),
+        ({"n": 10**8}, "at most 10,000 points"),
         ({"abstain": "no"}, "true or false"),
         ({"value": "high"}, "must be a number"),
         ({"tree": []}, "either 'predict'"),

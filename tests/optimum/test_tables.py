@@ -135,12 +135,19 @@ def test_intervals_hold_the_true_value():
         assert result.low <= h <= result.high
 
 
-def test_a_perfect_attack_with_fewer_queries_settles_larger_sizes():
-    table = optimal("5,9", 4, 4, abstain=True, adaptive=True)
-    (wider,) = bracketed([Problem(8, 4, 4, True)], table)
-    assert wider.value == 1
-    (narrower,) = bracketed([Problem(4, 4, 4, adaptive=False)], table)
-    assert narrower.low <= optimal_value(4, 4, 4, adaptive=False) < 1
+def test_a_perfect_attack_with_fewer_queries_settles_a_size_that_is_too_large():
+    (result,) = optimal(7, 8, 2, abstain=True, adaptive=False)
+    assert (result.value, result.stopped, result.method) == (1, None, "bounds")
+
+
+def test_related_results_narrow_an_interval():
+    known = optimal("2..3", 4, 4, abstain=True)
+    wider, narrower = bracketed([Problem(4, 4, 4, True), Problem(3, 4, 4)], known)
+    assert wider.low == narrower.high == known[3, 4, 4].value
+
+
+def test_one_worker_searches_by_sets_under_changing_rules():
+    assert optimal(5, 4, "4..6", jobs=1, memory=1).complete
 
 
 def test_ctrl_c_gives_an_interval_and_leaves_no_worker():

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from math import comb, factorial, inf, log2
+from itertools import islice
+from math import ceil, comb, factorial, inf, log2
 
 from boundcheck.exact.rationals import to_fraction
 from boundcheck.overfitting.closed_forms import small_value
@@ -17,6 +18,7 @@ from boundcheck.overfitting.optimum.sets.method import fits_in_words, solve_by_s
 
 TINY_SECONDS = 0.15  # loading the kernels would take longer than this
 _NARROW_SECONDS = 3  # 32-bit kernels are faster, but worth compiling only for longer work than this
+_SHARD_SECONDS = 0.3  # less work than this is not worth another process
 _MAX_FORMULA_BITS = 2**21
 _MAX_QUERIES, _MAX_POINTS = 62, 4000  # beyond these, no search is even estimated
 _MAX_SYMMETRY_TABLE = 10**7
@@ -74,8 +76,8 @@ def _one_change_at_a_time(problem: Problem) -> Design:
     """Ask label 0 everywhere; then change one point to one other label, and see how the answer moves."""
     if problem.k <= 1:
         return (((0,) * problem.k, problem.n),)
-    changes = [(point, label) for point in range(problem.n) for label in range(1, max(problem.m - 1, 2))]
-    asked = changes[: min(problem.k, _queries_to_learn_all(problem.n, problem.m)) - 1]
+    changes = ((point, label) for point in range(problem.n) for label in range(1, max(problem.m - 1, 2)))
+    asked = list(islice(changes, min(problem.k, _queries_to_learn_all(problem.n, problem.m)) - 1))
     return design_of(((0, *(label * (at == point) for at, label in asked)), 1) for point in range(problem.n))
 
 
@@ -126,7 +128,13 @@ def by_types(problem: Problem) -> Method | None:
     parents = int(_designs(problem, k - 1))
     seats = (parents // _moves(problem, k - 1) + 1) * (n + 1) ** (k - 1) if problem.adaptive else 1
     size = 8 * parents + (8 + arithmetic.bytes) * seats + 12 * arithmetic.bytes * (n + 1) ** k
-    return Method("types", seconds, partial(solve_by_types, arithmetic=arithmetic), compiled=True, bytes=size)
+    return Method(
+        "types",
+        seconds,
+        partial(solve_by_types, arithmetic=arithmetic, most_shards=ceil(seconds / _SHARD_SECONDS)),
+        compiled=True,
+        bytes=size,
+    )
 
 
 def by_sets(problem: Problem) -> Method | None:

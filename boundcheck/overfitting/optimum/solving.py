@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import product
 from math import inf, log
 
 from boundcheck.overfitting.optimum.brackets import bracketed, narrowed
@@ -18,7 +19,7 @@ from boundcheck.overfitting.optimum.sizes import Sizes, problems_of
 from boundcheck.overfitting.optimum.strategy import MAX_LEAVES, MAX_POINTS, MAX_QUERIES, Strategy
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
-from boundcheck.runtime.executors import Executor, InlineExecutor, open_executor
+from boundcheck.runtime.executors import Executor, InlineExecutor, gather, open_executor
 from boundcheck.runtime.files import FilePath
 from boundcheck.runtime.workers import WorkerLost, available_cores
 
@@ -26,10 +27,12 @@ Progress = Callable[[int, int], None]  # sizes done, and in all
 
 _GIB = 2**30
 _LEAST_MEMORY = 0.75  # GiB: numba alone reserves about a third of it
+_MOST_JOBS_A_CORE = 4
 _INLINE_MEMORY = _GIB // 2
 _INLINE_SECONDS = 600
 _HOPELESS_SECONDS = 10**7
 _SHARED_SECONDS = 5  # longer work than this is spread over all the workers
+_MOST_QUERIES_SEARCHED = 20
 _HERE_SECONDS = 1  # so much tiny work is done sooner than workers could start
 
 
@@ -76,6 +79,7 @@ def optimal(
     """
     problems, deadline = problems_of(k, n, m, abstain, adaptive), Deadline(timeout)
     jobs = available_cores() if jobs is None else require_integer("jobs", jobs, at_least=1)
+    jobs = min(jobs, _MOST_JOBS_A_CORE * available_cores())
     if not _LEAST_MEMORY <= memory <= 2**20:
         raise BoundcheckError(
             f"memory is in GiB for each process, and at least {_LEAST_MEMORY}; not {memory}."
@@ -102,6 +106,17 @@ def _require_small_tree(problem: Problem) -> None:
             f"The strategy for {problem} could be too large. The limits are {MAX_LEAVES:,} leaves, "
             f"{MAX_POINTS:,} points and {MAX_QUERIES} queries."
         )
+
+
+def _stricter(problem: Problem) -> tuple[Problem, Method] | None:
+    """A quick problem with fewer queries or no abstention whose best attack may be perfect, or nearly."""
+    for k, abstain in product(range(min(problem.k, _MOST_QUERIES_SEARCHED), 1, -1), (problem.abstain, False)):
+        if k * log(problem.n + 1) < problem.n * log(problem.m):
+            break
+        method = best_method(stricter := replace(problem, k=k, abstain=abstain))
+        if stricter != problem and method and method.seconds < _SHARED_SECONDS:
+            return stricter, method
+    return None
 
 
 def _result(job: Job, method: str, seconds: float) -> Optimum:
@@ -175,6 +190,10 @@ class _Table:
                     self._record([result])
         for problem in self._open(methods):
             self._solve_together(problem, methods[problem], executor)
+        stand_ins = dict(filter(None, map(_stricter, self._reasons)))
+        with suppress(MemoryError, WorkerLost):
+            calls = [partial(_solve_alone, *pair, self.memory_bytes, False) for pair in stand_ins.items()]
+            self._partial |= {result.problem: result for result in gather(executor, calls)}
 
     def _is_tiny(self, problem: Problem, method: Method) -> bool:
         small_tree = not self._wants_tree or problem.n * log(problem.m) < log(2000)

@@ -15,8 +15,8 @@ from boundcheck.runtime.files import FilePath, read_text, write_whole
 FORMAT = "boundcheck-strategy"
 VERSION = 1
 MAX_FILE_BYTES = 2**27
-MAX_QUERIES = 200
-MAX_POINTS = 100_000
+MAX_QUERIES = 100
+MAX_POINTS = 10_000
 MAX_LEAVES = 2_000_000
 
 Runs = tuple[tuple[int | None, int], ...]  # (label, how many points in a row take it)

@@ -31,8 +31,8 @@ def solve_in_python(job: Job) -> None:
     grow_tree(job, plan)
 
 
-def solve_by_types(job: Job, arithmetic: Arithmetic) -> None:
-    problem, executor, shards = job.problem, job.executor, job.executor.slots
+def solve_by_types(job: Job, arithmetic: Arithmetic, most_shards: int = 1024) -> None:
+    problem, executor, shards = job.problem, job.executor, min(job.executor.slots, most_shards)
     offers = gather(
         executor, [_kernels("score_shard", problem, arithmetic, shard, shards) for shard in range(shards)]
     )
@@ -40,14 +40,14 @@ def solve_by_types(job: Job, arithmetic: Arithmetic) -> None:
         job.settle(*gather(executor, [_kernels("exact_score", problem, arithmetic, offers)]))
         return
     (shortlist,) = gather(executor, [_kernels("shortlist", problem, arithmetic, offers)])
-    score, plan = _decide(shortlist, _score_exactly(shortlist, job), problem)
+    score, plan = _decide(shortlist, _score_exactly(shortlist, job, 4 * shards if shards > 1 else 1), problem)
     job.settle(score)
     grow_tree(job, plan)
 
 
 def grow_tree(job: Job, plan: Plan) -> None:
     if job.wants_tree:
-        (job.tree,) = gather(job.executor, [partial(tree_of, plan, job.problem.m)])
+        (job.tree,) = gather(job.executor, [partial(tree_of, plan, job.problem)])
 
 
 def _rows_below(answers: Answers, problem: Problem) -> list[Answers]:
@@ -63,7 +63,7 @@ def _score_rows(wanted: list[tuple[Design, list[Answers]]], m: int) -> RowScores
     return scores
 
 
-def _score_exactly(shortlist: Shortlist, job: Job) -> RowScores:
+def _score_exactly(shortlist: Shortlist, job: Job, calls: int) -> RowScores:
     problem = job.problem
     wanted: dict[Design, list[Answers]] = defaultdict(list)
     for (_, answers), designs in shortlist.items():
@@ -76,7 +76,6 @@ def _score_exactly(shortlist: Shortlist, job: Job) -> RowScores:
         for design, rows in wanted.items()
         for start in range(0, len(rows), run)
     ]
-    calls = 4 * job.executor.slots
     results = gather(
         job.executor, [partial(_score_rows, parts[call::calls], problem.m) for call in range(calls)]
     )

@@ -11,12 +11,13 @@ from boundcheck.overfitting.optimum.designs.vocabulary import (
     first_queries,
     queries_in,
 )
+from boundcheck.overfitting.optimum.problem import Problem
 from boundcheck.overfitting.optimum.strategy import Step, merged
 
 
-def tree_of(plan: Plan, m: int) -> Step:
+def tree_of(plan: Plan, problem: Problem) -> Step:
     """Points are numbered in the order of their types. A plan that does not adapt has only one entry."""
-    rows = lru_cache(maxsize=256)(partial(Rows, m=m))
+    rows = lru_cache(maxsize=256)(partial(Rows, m=problem.m))
 
     def grow(design: Design, answers: Answers) -> Step:
         asked = first_queries(design, len(answers) + 1)
@@ -32,6 +33,8 @@ def tree_of(plan: Plan, m: int) -> Step:
                 then.append(
                     (answer, Step(merged(zip(commonest, (points for _, points in asked), strict=True))))
                 )
+        if problem.adaptive and len(then) == 1:
+            return then[0][1]  # the answer is known already
         query = ((None if column[-1] == ABSTAIN else column[-1], points) for column, points in asked)
         return Step(merged(query), tuple(then))
 

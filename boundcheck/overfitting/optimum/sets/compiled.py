@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
 from math import prod
 
@@ -18,11 +17,19 @@ from boundcheck.overfitting.optimum.sets.search import Turn, least_loss
 from boundcheck.overfitting.optimum.sets.states import Rules, Words, new_scratch, normalise
 from boundcheck.overfitting.optimum.strategy import Step, merged
 
+_memos: dict[tuple[Rules, int], Words] = {}
 
-@lru_cache(maxsize=1)
+
 def _memo(rules: Rules, memory_bytes: int) -> Words:
-    """The tasks that one process runs share what they learn."""
-    return new_memo(memory_bytes // 2)
+    """The tasks that one process runs share what they learn, as long as the rules stay the same."""
+    memo = _memos.get((rules, memory_bytes))
+    if memo is None:
+        _memos.clear()  # first, because two would not fit
+        try:
+            memo = _memos[rules, memory_bytes] = new_memo(memory_bytes // 2)
+        except OSError as error:
+            raise MemoryError from error
+    return memo
 
 
 @dataclass(frozen=True)

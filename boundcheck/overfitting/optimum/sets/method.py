@@ -12,6 +12,7 @@ from boundcheck.overfitting.optimum.job import Job, elsewhere
 from boundcheck.overfitting.optimum.problem import Problem
 from boundcheck.overfitting.optimum.strategy import Step, merged
 from boundcheck.runtime.executors import Result, gather
+from boundcheck.runtime.workers import available_cores
 
 UNLIMITED = 2**31  # every loss is below this
 
@@ -52,7 +53,7 @@ def solve_by_sets(job: Job) -> None:
 
 
 def _loss_task(job: Job, asked: int, answers: dict[int, int], budget: int) -> Callable[[], int]:
-    threads = job.executor.slots if job.executor.on_one_machine else 1
+    threads = min(job.executor.slots, available_cores()) if job.executor.on_one_machine else 1
     return _kernels("opening_loss", job.problem, job.memory_bytes, threads, asked, answers, budget)
 
 
