@@ -104,8 +104,10 @@ def print_hanging(out: Console, lead: Text, text: str, style: str = "") -> None:
 
 
 def print_indented(out: Console, lines: Iterable[str], indent: int, style: str = "") -> None:
+    """A line's own indent, or the name of its side, leads it."""
     for line in lines:
-        print_hanging(out, Text(" " * (indent + len(line) - len(line.lstrip(" ")))), line.lstrip(" "), style)
+        text = re.sub("^(left   |right  | +)", "", line)
+        print_hanging(out, plain(" " * indent + line.removesuffix(text), style), text, style)
 
 
 def abridged(text: str, longest: int = _LONGEST_TEXT) -> str:
