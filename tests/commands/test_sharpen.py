@@ -43,11 +43,18 @@ def test_lemma_1_on_a_finite_domain():
     assert (result.witness, result.scope) == ({"n": "20", "m": "20"}, "")
 
 
-def test_theorem_3_is_tight_at_a_small_case():
-    assume = ["m >= 2", "k >= 2", "n <= 20", "theorem3_applies(k, n, m, 1, 1/8) == 1"]
+@pytest.mark.parametrize(
+    ("limit", "value", "witness"),
+    [
+        ("k >= 1", Fraction(59, 60) ** 59, {"k": "1", "n": "60", "m": "60"}),
+        ("k >= 2", Fraction(3, 8), {"k": "2", "n": "4", "m": "2"}),
+    ],
+)
+def test_theorem_3(limit, value, witness):
+    assume = ["m >= 2", "theorem3_applies(k, n, m, 1, 1/8) == 1", "n <= 60", limit]
     result = sharpen(**THEOREM_3, assume=assume, constant="c")
-    assert encloses(result, Fraction(3, 8))
-    assert result.witness == {"k": "2", "n": "4", "m": "2"}
+    assert encloses(result, value)
+    assert result.witness == witness
 
 
 def test_both_ends_refer_to_the_scope():

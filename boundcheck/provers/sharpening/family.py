@@ -29,6 +29,7 @@ BAD = ("refuted", "undefined")
 _ONE_CHECK = 10 * SECOND
 _MOST_POINTS = 10**6
 _CLASS_FACTOR = 20
+_PATIENCE = (0.3, 2, 8, 16)
 
 
 class Family:
@@ -83,7 +84,13 @@ class Family:
             return finding if finding.verdict in BAD else finding.verdict != "vacuous"
         refuter = Refuter(elaborate(claim), shrink=False)
         self.budget.spend(1000)
-        return next(refuter.run(self.budget.part(work)), None) or refuter.example is not None
+        for factor in _PATIENCE:  # the work counts only once the search has reached the domain
+            reached = refuter.example is not None
+            if finding := next(refuter.run(self.budget.part(work if reached else factor * work)), None):
+                return finding
+            if reached:
+                break
+        return refuter.example is not None
 
     def check(self, value: fmpq | str) -> Finding:
         """A whole check. Enumerating a finite domain cannot fail, so that is tried before any prover."""
