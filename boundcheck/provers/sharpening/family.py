@@ -86,8 +86,8 @@ class Family:
         self.budget.spend(1000)
         for factor in _PATIENCE:  # the work counts only once the search has reached the domain
             reached = refuter.example is not None
-            if finding := next(refuter.run(self.budget.part(work if reached else factor * work)), None):
-                return finding
+            if found := next(refuter.run(self.budget.part(work if reached else factor * work)), None):
+                return found
             if reached:
                 break
         return refuter.example is not None
