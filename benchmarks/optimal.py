@@ -106,7 +106,7 @@ def against_definition() -> None:
     print("\nAgainst the definition, in one process with the kernels loaded")
     for problem in ONE_FOR_EACH_KERNEL:
         optimal_value(problem.k, problem.n // 2, problem.m)
-    for problem in (Problem(2, 8, 2), Problem(2, 4, 3), Problem(3, 6, 2), Problem(5, 3, 3, True)):
+    for problem in (Problem(2, 8, 2), Problem(2, 4, 3), Problem(3, 6, 2), Problem(3, 3, 4)):
         start = time.process_time()
         slow = by_definition(problem)
         middle = time.process_time()

@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 64
+Lanes = Any  # they exist only in compiled code
 
 # numba compiles a kernel again for each constant or narrower integer that it is called with. This prevents that.
 int64 = cast(Callable[[Any], int], np.int64)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from boundcheck.overfitting.optimum.lanes import (
     LANES,
+    Lanes,
     bit_count,
     bit_counts,
     broadcast,
@@ -98,59 +99,86 @@ def _answer_bitmaps(labels: Bitmaps, queries: Words, rules: Rules) -> Bitmaps:
 
 
 @kernel
+def _fill_cell(
+    by_head: Bitmaps, by_tail: Bitmaps, head: int, block: int, answer: int, weights: Bitmaps, cell: Bitmaps
+) -> Lanes:
+    """For one head and a block of tails, the members that give an answer. Returns how many labelings they are."""
+    tail_answers, words, tail_lanes = by_tail.shape
+    size = zero = broadcast(np.int32(0))
+    for word in range(words):
+        bits = zero
+        for part in range(max(0, answer - tail_answers + 1), min(answer + 1, len(by_head))):
+            tail_bits = load(by_tail, ((answer - part) * words + word) * tail_lanes + block)
+            bits = bits | (tail_bits & broadcast(by_head[part, word, head]))
+        store(cell, word * LANES, bits)
+        size = size + bit_counts(bits) * broadcast(weights[word])
+    return size
+
+
+@kernel
+def _cell_loss(
+    cell: Bitmaps,
+    size: Lanes,
+    labels: Bitmaps,
+    weights: Bitmaps,
+    pool_weights: Bitmaps,
+    possible: int,
+    pooled: int,
+    rules: Rules,
+) -> Lanes:
+    """The wrong predictions when each point gets its commonest label."""
+    points, words = pool_weights.shape
+    loss = zero = broadcast(np.int32(0))
+    for point in range(points):
+        commonest, in_first = zero, size  # the first slot has what the others leave, unless it is a pool
+        first = point * rules.width
+        for slot in range(first + 1, first + bit_count(field(possible, point, rules))):
+            count = zero
+            for word in range(words):
+                bits = load(cell, word * LANES) & broadcast(labels[slot, word])
+                count = count + bit_counts(bits) * broadcast(weights[word])
+            commonest, in_first = larger(commonest, count), in_first - count
+        if field(pooled, point, rules):
+            in_first = zero
+            for word in range(words):
+                bits = load(cell, word * LANES) & broadcast(labels[first, word])
+                in_first = in_first + bit_counts(bits) * broadcast(pool_weights[point, word])
+        loss = loss + size - larger(commonest, in_first)
+    return loss
+
+
+@kernel
 def best_last_query(members: Words, pooled: int, floor: int, rules: Rules) -> tuple[int, int]:
     """The least loss of a normal set after one query, and that query. `floor` is a known lower bound."""
     heads, tails = queries_for(members, pooled, rules)
     members, pooled, _ = draw_fresh_labels(members, pooled, rules)
     points, possible = bit_count(members[0]), possible_slots(members)
     places, weights = _seat(members, pooled, rules)
-    words = len(weights)
-    labels = _label_bitmaps(members, places, words, rules)
-    by_head = _answer_bitmaps(labels, heads, rules)
-    by_tail = _answer_bitmaps(labels, tails, rules)
-    tail_answers, _, tail_lanes = by_tail.shape
-    pool_weights = np.empty((points, words), np.int32)
+    labels = _label_bitmaps(members, places, len(weights), rules)
+    by_head, by_tail = _answer_bitmaps(labels, heads, rules), _answer_bitmaps(labels, tails, rules)
+    pool_weights = np.empty((points, len(weights)), np.int32)  # of just one label of each point's pool
     for point in range(points):
-        for word in range(words):
+        for word in range(len(weights)):
             pool_weights[point, word] = weights[word] // pool_size(pooled, point, rules)
-    answers = len(by_head) + tail_answers - 1
-    cell, losses = np.empty(words * LANES, np.int32), np.empty(LANES, np.int32)
+    cell, losses = np.empty(len(weights) * LANES, np.int32), np.empty(LANES, np.int32)
     best, best_query, zero = 2**31 - 1, 0, broadcast(np.int32(0))
     for head in range(len(heads)):
-        for block in range(0, tail_lanes, LANES):
+        for block in range(0, len(tails), LANES):
             loss = zero
-            for answer in range(answers):
-                size = zero
-                for word in range(words):
-                    bits = zero
-                    for part in range(max(0, answer - tail_answers + 1), min(answer + 1, len(by_head))):
-                        tail_bits = load(by_tail, ((answer - part) * words + word) * tail_lanes + block)
-                        bits = bits | (tail_bits & broadcast(by_head[part, word, head]))
-                    store(cell, word * LANES, bits)
-                    size = size + bit_counts(bits) * broadcast(weights[word])
-                if least(zero - size) >= -1:
-                    continue  # a lone labeling is predicted without error
-                for point in range(points):
-                    commonest, others = zero, size
-                    first = point * rules.width
-                    for slot in range(first + 1, first + bit_count(field(possible, point, rules))):
-                        count = zero
-                        for word in range(words):
-                            bits = load(cell, word * LANES) & broadcast(labels[slot, word])
-                            count = count + bit_counts(bits) * broadcast(weights[word])
-                        commonest, others = larger(commonest, count), others - count
-                    if field(pooled, point, rules):
-                        others = zero
-                        for word in range(words):
-                            bits = load(cell, word * LANES) & broadcast(labels[first, word])
-                            others = others + bit_counts(bits) * broadcast(pool_weights[point, word])
-                    loss = loss + size - larger(commonest, others)
-                if least(loss) >= best:
-                    break  # the remaining answers can only add to it
+            for answer in range(len(by_head) + len(by_tail) - 1):
+                size = _fill_cell(by_head, by_tail, head, block, answer, weights, cell)
+                if least(zero - size) < -1:  # a lone labeling is predicted without error
+                    loss = loss + _cell_loss(
+                        cell, size, labels, weights, pool_weights, possible, pooled, rules
+                    )
+                    if least(loss) >= best:
+                        break  # the remaining answers can only add to it
             if least(loss) < best:
                 store(losses, 0, loss)
-                lane = int(losses.argmin())
-                best, best_query = losses[lane], heads[head] | tails[block + lane]
+                best, lane = least(loss), 0
+                while losses[lane] != best:
+                    lane += 1
+                best_query = heads[head] | tails[block + lane]
                 if best <= floor:
                     return best, best_query
     return best, best_query

@@ -40,7 +40,7 @@ class Scratch(NamedTuple):
     order: Words
     origin: Words  # afterwards, the old slot of each new one
     moved: Words
-    words: Words
+    spare: Words
 
 
 def new_scratch() -> Scratch:
