@@ -11,6 +11,7 @@ from boundcheck.formulas.parsing import parse
 from boundcheck.kernel.findings import Rejected
 
 UNFOLD, EVIDENT, Z3 = ("unfold", 1), ("evident", 0), ("polynomial", 0)
+CHORD = [UNFOLD, ("concave", 3, "x >= -1", "x <= 0"), EVIDENT, EVIDENT, EVIDENT]
 
 TWINS = {
     "a fact that is stored with a denominator": (
@@ -57,6 +58,14 @@ TWINS = {
         [("induction", 2, "n >= 0"), UNFOLD, EVIDENT, ("assume", 1), UNFOLD, EVIDENT],
     ),
     "a defined name is new": (["x < 0"], ("x < 0", "x + y^2 < 0"), [("define", 1, "y == 0"), UNFOLD, Z3]),
+    "induction takes the last step too": (
+        ["0 <= n <= 3"],
+        ("n <= 3", "n <= 2"),
+        [("induction", 2, "n >= 0"), UNFOLD, EVIDENT, ("assume", 1), UNFOLD, EVIDENT],
+    ),
+    "a chord has a lower end": (["-1 <= x <= 0"], ("x^2 <= 1", "x^2 <= 1/2"), CHORD),
+    "a chord has an upper end": (["-1 <= x <= 0"], ("(x + 1)^2 <= 1", "(x + 1)^2 <= 1/2"), CHORD),
+    "a convex function sags": (["-1 <= x <= 0"], ("x^2 + x <= 0", "x^2 + x >= 0"), CHORD),
     "pieces cover the region": (
         ["-2 <= x <= 0"],
         ("exp(x) > 1/8", "exp(x) > 1/7"),
@@ -122,6 +131,14 @@ def test_the_steps_prove_the_true_twin_only(name):
 def test_no_odd_argument_makes_a_weak_inequality_strict(lines):
     with pytest.raises(Rejected):
         by_hand("x < 0", ["x <= 0"], lines)
+
+
+@pytest.mark.parametrize(
+    "line", [("powers", 1, "x", "2"), ("logarithms", 1, "x - 1"), ("factor", 1, "x"), ("factor", 1, "-1")]
+)
+def test_a_negative_side_is_not_taken_for_a_positive_one(line):
+    with pytest.raises(Rejected):
+        by_hand("x > 0", ["x < 0"], [UNFOLD, line, EVIDENT])
 
 
 def test_a_claim_about_nothing_is_not_proved_and_one_about_something_is_not_vacuous():

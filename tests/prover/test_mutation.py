@@ -37,7 +37,10 @@ CLAIMS = {
     for claim in true_claims("reference/inequalities.toml") + true_claims("prover/textbook.toml")[::8]
 }
 NUDGES = [fmpq(8), fmpq(1), fmpq(1, 4), fmpq(1, 30), fmpq(1, 10**3), fmpq(1, 10**6), fmpq(1, 10**12)]
-REALS = [fmpq(text) for text in ["0", "1", "1/2", "2", "1/4", "3/4", "1/100", "99/100", "3", "10", "-1/2", "-1", "-3"]]
+REALS = [
+    fmpq(text)
+    for text in ["0", "1", "1/2", "2", "1/4", "3/4", "1/100", "99/100", "3", "10", "-1/2", "-1", "-3"]
+]
 INTEGERS = [fmpq(n) for n in (0, 1, 2, 3, 4, 6, 12)]
 TOGGLED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 
