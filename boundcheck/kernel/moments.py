@@ -274,11 +274,14 @@ def _with_steps(
     own = n * p * tail + least * read.binomial(n, least) * read.power(p, least) * read.power(
         1 - p, n - least + 1
     )
-    other = next(other for other in degrees if degrees[other])
-    return own if other == name else (n * tail - own) * read.divide(chances[other], 1 - p)
+    counted = next(each for each in degrees if degrees[each])
+    return own if counted == name else (n * tail - own) * read.divide(chances[counted], 1 - p)
 
 
 def _tail(read: Reader, n: Term, p: Term, threshold: Term, strict: bool) -> Term:
+    for chance, certain in ((p, Term.of(0)), (1 - p, n)):
+        if read.context.signs(chance) == ZERO:
+            return Term.of(int(read.decide(certain - threshold, POSITIVE if strict else NOT_NEGATIVE)))
     room = read.context.signs(n - threshold)
     if room == ZERO and not strict:
         return read.power(p, n)
