@@ -61,7 +61,7 @@ class _Run:
             try:
                 for best in stage():
                     yield best
-            except OutOfTime:
+            except (OutOfTime, Undecided):
                 pass
             except Rejected as reason:
                 self._tried.append(f"the checker refused a proof ({reason})")

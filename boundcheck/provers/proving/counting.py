@@ -8,7 +8,7 @@ from flint import fmpq
 
 from boundcheck.formulas import elementary
 from boundcheck.formulas.term_trees import term_tree
-from boundcheck.formulas.terms import Term, variable
+from boundcheck.formulas.terms import Atom, Term, variable
 from boundcheck.formulas.tree import Op, fresh_name, op, substitute, variables, walk
 from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.context import Fact
@@ -104,7 +104,7 @@ def _markov_bases(goal: Goal, n: Term, p: Term, c: Term) -> Iterator[Term]:
 
 def tail_edges(goal: Goal, unfolded: list[Goal]) -> Plan | None:
     """Set apart the cases in which a tail has a closed form, before it is read as an atom."""
-    for atom in (atom for each in unfolded for atom in each.context.defined if atom.kind == "tail"):
+    for atom in (atom for each in unfolded for atom in _new_tails(goal, each)):
         n, p, threshold = atom.args
         edges = [p, 1 - p, n - threshold, threshold, *[threshold - 1] * goal.context.is_integer(threshold)]
         for edge in edges:
@@ -113,6 +113,12 @@ def tail_edges(goal: Goal, unfolded: list[Goal]) -> Plan | None:
             ) - {1}:
                 return split(Fact(edge, POSITIVE))
     return None
+
+
+def _new_tails(goal: Goal, unfolded: Goal) -> list[Atom]:
+    """Those that no lemma has spoken of."""
+    new = unfolded.context.defined - goal.context.defined
+    return sorted((atom for atom in new if atom.kind == "tail"), key=lambda atom: atom.key)
 
 
 def by_binomial_theorem(goal: Goal) -> Iterator[Move]:

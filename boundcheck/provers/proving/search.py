@@ -89,7 +89,8 @@ class Search:
     def _first_that_works(self, node: _Node, allowance: int, length: int) -> Step | None:
         for place in count():
             if place == len(node.ready):
-                node.ready += islice(node.options, 1)
+                with suppress(*DEAD_ENDS, OverflowError):
+                    node.ready += islice(node.options, 1)
                 if place == len(node.ready):
                     return None
             price, option = node.ready[place]
