@@ -1,7 +1,6 @@
 """The `boundcheck` command. Each subcommand imports its machinery only when it runs."""
 
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -40,9 +39,8 @@ def _build() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_about)
     for name in _COMMANDS:
-        if importlib.util.find_spec(f"boundcheck.cli.{name}"):
-            module = importlib.import_module(f"boundcheck.cli.{name}")
-            app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
+        module = importlib.import_module(f"boundcheck.cli.{name}")
+        app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
     return app
 
 

@@ -42,6 +42,11 @@ def _statement(target: Expr | Fact) -> str:
     return f"{_term(term)} {relation(target.signs)} 0"
 
 
+def _difference(goal: Goal) -> Term:
+    assert isinstance(goal.target, Fact)
+    return goal.target.term
+
+
 def _is_routine(step: Step) -> bool:
     return step.rule in (*_SILENT, "evident", "eliminate", "factor") and all(map(_is_routine, step.premises))
 
@@ -59,13 +64,10 @@ class _Narrator:
         if step.rule in _SILENT:
             for each, proof in left:
                 if step.rule == "unfold":
-                    yield (
-                        f"We show {_statement(each.target)}."
-                        if each.target.term
-                        else "The two sides are the same."
-                    )  # type: ignore[union-attr]
-                    if not each.target.term:  # type: ignore[union-attr]
+                    if not _difference(each):
+                        yield "The two sides are the same."
                         continue
+                    yield f"We show {_statement(each.target)}."
                 yield from self.lines(each, proof)
             if not left:
                 yield "One of the alternatives holds."
@@ -98,7 +100,7 @@ class _Narrator:
             if not each.context.impossible:
                 assert isinstance(condition, Op)
                 plain = isinstance(condition.args[0], Var)
-                yield f"Case {to_text(condition) if plain else _statement(goal.reader().comparison(condition).upright())}:"
+                yield f"Case {_statement(condition if plain else goal.reader().comparison(condition).upright())}:"
                 yield from _indented(self.lines(each, proof))
 
     def _have(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
@@ -130,7 +132,7 @@ class _Narrator:
         ((reduced, proof),) = left
         while proof.rule == "factor":  # one line for a run of divisions
             (reduced,), (proof,) = RULES["factor"](reduced, *proof.args), proof.premises
-        divisor = goal.inequality.term / reduced.target.term  # type: ignore[union-attr]
+        divisor = _difference(goal) / _difference(reduced)
         if divisor.atoms and proof.rule not in ("polynomial", "evident", "focus"):
             upside_down = not divisor.numerator.variables
             action = (
@@ -146,7 +148,10 @@ class _Narrator:
         yield from self._end(name, anchor, *start)
         derivative = slope.inequality.term * (1 if ">" in how else -1)
         sign = how[0] + "=" * (0 in slope.inequality.signs)
-        yield f"Its derivative in {name} is {_term(derivative)}, so it is enough that this is {sign} 0 for {name} {how[0]} {_term(anchor)}."
+        yield (
+            f"Its derivative in {name} is {_term(derivative)}, "
+            f"so it is enough that this is {sign} 0 for {name} {how[0]} {_term(anchor)}."
+        )
         yield from self.lines(slope, proof)
 
     def _concave(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:

@@ -155,7 +155,7 @@ class Samples:
 
 
 def _among(signs: Floats, wanted: frozenset[int]) -> Mask:
-    return np.any([signs == sign for sign in (*wanted, 2)], axis=0)
+    return np.isin(signs, (*wanted, 2))
 
 
 @lru_cache(maxsize=20_000)
