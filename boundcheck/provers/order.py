@@ -21,6 +21,9 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 
 _GLANCE = SECOND // 8
+_DOUBTS = (SECOND // 2, SECOND, 2 * SECOND)
+"""A proof that is still not found after so much work is suspect, and the refuter gets a turn."""
+_TURN = SECOND // 3
 _SMALL_DOMAIN = 20_000
 _FINAL = ("proved", "refuted", "undefined", "vacuous")
 _NOTHING_YET = Finding(verdict="unknown", method="none")
@@ -100,13 +103,24 @@ class _Run:
     def prove(self) -> Iterator[Finding]:
         self._tried.append("no proof was found")
         self._prover = Prover(self._problem, list(self._cited()))
-        budget = self._budget.share(0.02 if self._only_computed else 0.25 if self._problem.upto else 0.5)
+        budget = self._budget.share(0.02 if self._only_computed else 0.25 if self._problem.upto else 0.6)
         if self._example() is None:
             with contextlib.suppress(OutOfTime):
                 if empty := self._prover.vacuous(budget.share(0.5), self._checking):
                     yield empty
                     return
-        self._proof = self._prover.search(budget)
+        marks, witnesses = [budget.left - work for work in _DOUBTS], list[Finding]()
+
+        def doubt() -> None:
+            if marks and budget.left < marks[0] and self._problem.variables:
+                del marks[0]
+                witnesses.extend(self._refuter.run(self._budget.part(_TURN)))
+                if witnesses:
+                    raise OutOfTime
+
+        with contextlib.suppress(OutOfTime):
+            self._proof = self._prover.search(budget, doubt)
+        yield from witnesses
         if self._proof is not None:
             self._tried[-1] = "it holds wherever the assumptions do, but no point that meets them was found"
             yield from self._concluded()

@@ -1,7 +1,7 @@
 """From a claim to evidence: a proof, a contradiction, or a proof for each integer case."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -47,9 +47,9 @@ class Prover:
         self._library = theorems.as_lemmas([(lemma.problem, lemma.finding) for lemma in lemmas])
         self._names = {name: lemma.claim.id for name, lemma in zip(self._library, lemmas, strict=True)}
 
-    def search(self, budget: Budget) -> Step | None:
+    def search(self, budget: Budget, pause: Callable[[], None] = lambda: None) -> Step | None:
         """A proof of the claim. It says nothing until the domain is known not to be empty."""
-        return self._search(self._problem, self._problem.show, budget)
+        return self._search(self._problem, self._problem.show, budget, pause)
 
     def proved(self, proof: Step, example: Example, budget: Budget) -> Finding:
         finding = self._accepted("proof", budget, example=dict(example), steps=write_steps(proof))
@@ -112,13 +112,15 @@ class Prover:
             yield grid, domain.new_points(problem, whole or {}, grid, done, budget)
             done = grid
 
-    def _search(self, problem: Problem, target: Expr | Fact, budget: Budget) -> Step | None:
+    def _search(
+        self, problem: Problem, target: Expr | Fact, budget: Budget, pause: Callable[[], None] = lambda: None
+    ) -> Step | None:
         requests = [(name, lemma.values) for name, lemma in zip(self._library, self._lemmas, strict=True)]
 
         def lemma_plans(goal: Goal) -> Iterator[Any]:
             return citations(goal, problem, requests)
 
-        return Search(budget, lemma_plans).prove(first_goal(problem, self._library, target))
+        return Search(budget, lemma_plans, pause).prove(first_goal(problem, self._library, target))
 
     def _accepted(self, kind: str, budget: Budget, **parts: object) -> Finding:
         lemmas = [

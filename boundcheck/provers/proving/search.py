@@ -50,9 +50,13 @@ class _Node:
 class Search:
     """An option has a price, which rises with its rank. A path of steps may spend only so much."""
 
-    def __init__(self, budget: Budget, citations: Callable[[Goal], Iterator[Plan]]) -> None:
+    def __init__(
+        self, budget: Budget, citations: Callable[[Goal], Iterator[Plan]], pause: Callable[[], None]
+    ) -> None:
+        """`pause` is called before each goal, and may end the search by raising."""
         self.budget = budget
         self._citations = citations
+        self._pause = pause
         self._claims: set[Expr | Fact] = set()
         """The targets on which lemmas and induction are tried."""
         self._nodes: dict[Goal, _Node] = {}
@@ -69,6 +73,7 @@ class Search:
         return None
 
     def _prove(self, goal: Goal, allowance: int, length: int) -> Step | None:
+        self._pause()
         if goal not in self._nodes:
             self._nodes[goal] = _Node(self._options(goal))
         node = self._nodes[goal]
@@ -227,6 +232,7 @@ class Search:
             forms = sorted(
                 (form for form in found if isinstance(form, slopes.Form)), key=lambda form: form.difficulty
             )
+            self.budget.spend(sum(20 * form.slope.size * len(form.slope.atoms) for form in forms[3:]))
             for form in forms[:3]:
                 self.budget.spend(1500 + 100 * form.slope.size)
                 with suppress(*DEAD_ENDS):
