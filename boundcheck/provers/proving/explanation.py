@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.term_trees import term_tree
-from boundcheck.formulas.terms import Term, monomial, total
+from boundcheck.formulas.terms import Term
 from boundcheck.formulas.tree import Expr, Op, Var
 from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.context import Fact
 from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import RULES
+from boundcheck.provers.proving.phrases import statement, written
 from boundcheck.provers.proving.plans import relation
 
 _SILENT = ("assume", "ignore", "unfold", "simplify", "focus", "forget")
@@ -24,22 +24,6 @@ _SOURCES = {
 def explain(goal: Goal, proof: Step, names: Mapping[str, str]) -> tuple[str, ...]:
     """`names` gives the id of each lemma."""
     return tuple(_Narrator(names).lines(goal, proof))
-
-
-def _term(term: Term) -> str:
-    return to_text(term_tree(term))
-
-
-def _statement(target: Expr | Fact) -> str:
-    if not isinstance(target, Fact):
-        return to_text(target)
-    if not target.signs or (target.term.rational == 0 and 0 not in target.signs):
-        return "the assumptions contradict each other"
-    term = target.term
-    if term.bottom.is_one() and term.top.total_degree() == 1:  # x <= 1 reads better than 1 - x >= 0
-        larger = total(monomial(powers) * scale for scale, powers in term.monomials() if scale > 0)
-        return f"{_term(larger)} {relation(target.signs)} {_term(larger - term)}"
-    return f"{_term(term)} {relation(target.signs)} 0"
 
 
 def _difference(goal: Goal) -> Term:
@@ -67,7 +51,7 @@ class _Narrator:
                     if not _difference(each):
                         yield "The two sides are the same."
                         continue
-                    yield f"We show {_statement(each.target)}."
+                    yield f"We show {statement(each.target)}."
                 yield from self.lines(each, proof)
             if not left:
                 yield "One of the alternatives holds."
@@ -96,17 +80,25 @@ class _Narrator:
         yield f"Interval arithmetic confirms this, on {len(step.args)} piece{'s' * (len(step.args) > 1)} of the range."
 
     def _cases(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
+        if len(possible := [pair for pair in left if not pair[0].context.impossible]) == 1:
+            yield from self.lines(*possible[0])
+            return
         for condition, (each, proof) in zip(step.args, left, strict=True):
             if not each.context.impossible:
                 assert isinstance(condition, Op)
                 plain = isinstance(condition.args[0], Var)
-                yield f"Case {_statement(condition if plain else goal.reader().comparison(condition).upright())}:"
+                case = statement(condition if plain else goal.reader().comparison(condition).upright())
+                if plain and proof.rule == "eliminate":  # "x <= 0" where x >= 0 is known
+                    case = statement(proof.args[0])
+                    if not isinstance(each.target, Fact):  # the claim is about to be stated anyway
+                        (each,), (proof,) = RULES["eliminate"](each, *proof.args), proof.premises
+                yield f"Case {case}:"
                 yield from _indented(self.lines(each, proof))
 
     def _have(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         (side, reason), rest = left
         if not _is_routine(reason):
-            yield from self._aside(f"First, {_statement(side.target)}", side, reason)
+            yield from self._aside(f"First, {statement(side.target)}", side, reason)
         yield from self.lines(*rest)
 
     _lemma = _have
@@ -116,16 +108,16 @@ class _Narrator:
         source = _SOURCES[name.partition("_")[0]] if name in CLASSICAL else f"the lemma {self._names[name]}"
         for side, reason in left[:-1]:
             if not _is_routine(reason):
-                yield from self._aside(f"We have {_statement(side.target)}", side, reason)
-        yield f"By {source}, {to_text(left[-1][0].pending[0])}."
+                yield from self._aside(f"We have {statement(side.target)}", side, reason)
+        yield f"By {source}, {statement(left[-1][0].pending[0])}."
         yield from self.lines(*left[-1])
 
     def _summands(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         (part, reason), (rest, proof) = left
         if not _is_routine(reason):
-            yield from self._aside(f"We have {_statement(part.target)}", part, reason)
+            yield from self._aside(f"We have {statement(part.target)}", part, reason)
         if proof.rule != "summands":
-            yield f"With that, it remains to show {_statement(rest.target)}."
+            yield f"With that, it remains to show {statement(rest.target)}."
         yield from self.lines(rest, proof)
 
     def _factor(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
@@ -136,9 +128,9 @@ class _Narrator:
         if divisor.atoms and proof.rule not in ("polynomial", "evident", "focus"):
             upside_down = not divisor.numerator.variables
             action = (
-                f"Multiplying by {_term(1 / divisor)}" if upside_down else f"Dividing by {_term(divisor)}"
+                f"Multiplying by {written(1 / divisor)}" if upside_down else f"Dividing by {written(divisor)}"
             )
-            yield f"{action}, this is {_statement(reduced.target)}."
+            yield f"{action}, this is {statement(reduced.target)}."
         yield from self.lines(reduced, proof)
 
     def _monotone(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
@@ -148,11 +140,13 @@ class _Narrator:
         yield from self._end(name, anchor, *start)
         derivative = slope.inequality.term * (1 if ">" in how else -1)
         sign = how[0] + "=" * (0 in slope.inequality.signs)
-        yield (
-            f"Its derivative in {name} is {_term(derivative)}, "
-            f"so it is enough that this is {sign} 0 for {name} {how[0]} {_term(anchor)}."
-        )
-        yield from self.lines(slope, proof)
+        said = f"Its derivative in {name} is {written(derivative)}"
+        where = f"{sign} 0 for {name} {how[0]} {written(anchor)}"
+        if _is_routine(proof) and not slope.context.impossible:
+            yield f"{said}, which is {where}."
+        else:
+            yield f"{said}, so it is enough that this is {where}."
+            yield from self.lines(slope, proof)
 
     def _concave(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         *obligations, low, high, (bend, proof) = left
@@ -160,17 +154,17 @@ class _Narrator:
         for bound, end in zip(step.args, (low, high), strict=True):
             name, _, anchor = goal.about_variable(bound)
             yield from self._end(name, anchor, *end)
-        yield f"In between it is concave in {name} provided that {_statement(bend.target)}."
+        yield f"In between it is concave in {name} provided that {statement(bend.target)}."
         yield from self.lines(bend, proof)
 
     def _smoothness(self, obligations: list[tuple[Goal, Step]]) -> Iterator[str]:
         for side, reason in obligations:
             if not _is_routine(reason):
-                yield from self._aside(f"It is smooth, as {_statement(side.target)}", side, reason)
+                yield from self._aside(f"It is smooth, as {statement(side.target)}", side, reason)
 
     def _end(self, name: str, anchor: Term, goal: Goal, proof: Step) -> Iterator[str]:
         value = goal.inequality
-        said = f"As {name} tends to {_term(anchor)}, the left side tends to {_term(value.term)}"
+        said = f"As {name} tends to {written(anchor)}, the left side tends to {written(value.term)}"
         yield from self._aside(
             said + f", which is {relation(value.signs)} 0" * bool(value.term.atoms), goal, proof
         )
@@ -178,13 +172,13 @@ class _Narrator:
     def _induction(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         name, _, first = goal.about_variable(step.args[0])
         yield f"By induction on {name}."
-        yield from self._aside(f"It holds at {name} = {_term(first)}", *left[0])
-        yield f"From {name} to {name} + 1:"
+        yield from self._aside(f"It holds at {name} = {written(first)}", *left[0])
+        yield f"Suppose that it holds at {name}. Then at {name} + 1:"
         yield from _indented(self.lines(*left[1]))
 
     def _reduction(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         ((reduced, proof),) = left
-        argument = to_text(step.args[0]).replace("==", "=")
+        argument = statement(step.args[0])
         if step.rule == "define":
             yield f"Let {argument}."
         else:
@@ -195,5 +189,5 @@ class _Narrator:
                 "exponentials": "Taking exponentials of its two sides, this is",
                 "powers": f"Raising its two sides to the power {to_text(step.args[-1])}, this is",
             }[step.rule]
-            yield f"{opening} {_statement(reduced.target)}."
+            yield f"{opening} {statement(reduced.target)}."
         yield from self.lines(reduced, proof)
