@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from boundcheck.claims.claim import Claim
 from boundcheck.kernel.certificates import MAX_CERTIFICATE_BYTES, Replay, read_certificate, replay
 from boundcheck.provers.checking import require_timeout
 from boundcheck.provers.results import FAILED, PASSED, UNSETTLED, worst
@@ -20,7 +21,7 @@ class Entry:
 
     id: str
     valid: bool
-    show: str = ""
+    claim: Claim | None = None
     verdict: str | None = None
     scope: str = ""
     trusts: tuple[str, ...] = ()
@@ -74,7 +75,7 @@ def verify(certificate: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> Verifi
                 Entry(
                     id=outcome.last.id,
                     valid=True,
-                    show=str(table["claim"]["show"]),
+                    claim=Claim.from_table(table["claim"]),
                     verdict=finding.verdict,
                     scope=finding.scope,
                     trusts=finding.trusts,

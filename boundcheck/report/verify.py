@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from boundcheck.provers.verifying import Verification
-from boundcheck.report.check import abridged, print_hanging, print_indented
+from boundcheck.report.check import claim_lines, print_hanging, print_indented
 from boundcheck.report.terminal import console, plain, print_json
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import write_whole
@@ -46,12 +46,15 @@ def print_verification(result: Verification, written: Sequence[Path] | None, *, 
         return
     out = console()
     for entry in result.entries:
-        if entry.valid:
+        if entry.valid and entry.claim:
             scope = f" for {entry.scope}" * bool(entry.scope)
             print_hanging(
                 out, plain("valid".ljust(_WIDTH), "bold green"), f"{entry.id}: {entry.verdict}{scope}"
             )
-            print_indented(out, [abridged(entry.show), f"Trusts: {', '.join(entry.trusts)}."], _WIDTH)
+            # All of the claim, unabridged: a certificate may come from someone else.
+            for key, text in claim_lines(entry.claim):
+                print_hanging(out, plain(" " * _WIDTH + key.ljust(8), "dim"), text)
+            print_indented(out, [f"Trusts: {', '.join(entry.trusts)}."], _WIDTH)
         else:
             word, style = ("invalid", "bold red") if entry.finished else ("stopped", "bold yellow")
             print_hanging(out, plain(word.ljust(_WIDTH), style), f"{entry.id}: {entry.reason}")

@@ -52,3 +52,9 @@ def test_polynomial_leaves_are_written_as_smtlib(cli, certify, tmp_path):
         solver = z3.Solver()
         solver.from_file(path)
         assert solver.check() == z3.unsat
+
+
+def test_the_assumptions_of_a_certified_claim_are_shown(cli, certify):
+    out = cli("verify", certify("n^2 >= a", "--int", "n", "--assume", "n >= 3", "--let", "a=9")).out
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert lines[1:5] == ["int n", "let a = 9", "assume n >= 3", "show n^2 >= a"]
