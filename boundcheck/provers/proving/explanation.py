@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from boundcheck.formulas.printing import to_text
 from boundcheck.formulas.terms import Term
-from boundcheck.formulas.tree import Expr, Op, Var
+from boundcheck.formulas.tree import Op, Var
 from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.context import Fact
 from boundcheck.kernel.goals import Goal, Step
