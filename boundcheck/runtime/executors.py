@@ -141,7 +141,7 @@ class DaskExecutor:
         try:
             import distributed
         except ImportError:
-            raise BoundcheckError("A scheduler needs Dask: pip install 'boundcheck[cluster]'.") from None
+            raise BoundcheckError("A scheduler needs Dask: pip install distributed.") from None
         self._deadline, self._memory_bytes, self._name = deadline, memory_bytes, uuid.uuid4().hex
         try:
             seconds = max(min(_CONNECT_SECONDS, deadline.remaining()), 1)

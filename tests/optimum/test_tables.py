@@ -114,6 +114,9 @@ def test_bad_input(cli, flags, message):
         ((1000, 10**9, 10**9), {"adaptive": False}, "too large"),
         ((3, 60, 10), {"timeout": 0.3}, "timeout"),
         ((3, 260, 2), {"memory": 0.75}, "memory"),
+        # No compiled method takes these two.
+        ((2, 2100, 2), {"timeout": 1}, "timeout"),
+        ((9, 2, 10), {"adaptive": False, "timeout": 0.3}, "timeout"),
     ],
 )
 def test_an_unfinished_size_is_an_interval(sizes, options, reason):

@@ -26,7 +26,7 @@ _kernels = partial(elsewhere, "boundcheck.overfitting.optimum.designs.compiled")
 
 
 def solve_in_python(job: Job) -> None:
-    score, plan = solve_plainly(job.problem)
+    ((score, plan),) = gather(job.executor, [partial(solve_plainly, job.problem)])
     job.settle(score)
     grow_tree(job, plan)
 

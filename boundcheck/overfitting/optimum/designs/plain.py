@@ -1,13 +1,13 @@
 """The method by types in plain Python with big integers: for tiny cases, and as the kernels' twin."""
 
 from collections import Counter
-from functools import cache
 from operator import add
 
 from boundcheck.overfitting.optimum.designs.vocabulary import (
     Answers,
     Design,
     Plan,
+    Type,
     blank_design,
     next_designs,
     outcomes,
@@ -19,21 +19,29 @@ from boundcheck.overfitting.optimum.problem import Problem
 Table = dict[Answers, int]
 
 
+def _with_point(counts: Table, column: Type, m: int) -> Table:
+    table: Table = {}
+    for added, labels in outcomes(column, m):
+        for answers, count in counts.items():
+            cell = tuple(map(add, answers, added))
+            table[cell] = table.get(cell, 0) + count * labels
+    return table
+
+
 def solve_plainly(problem: Problem) -> tuple[int, Plan]:
     """The best score, and a plan that attains it."""
     choices: dict[Design, Plan] = {}
+    counted: dict[Design, Table] = {(): {(0,) * problem.k: 1}}
 
-    @cache
     def labelings(design: Design) -> Table:
         """How many labelings give each vector of answers."""
-        if not design:
-            return {(0,) * problem.k: 1}
-        column = design[-1][0]
-        table: Table = {}
-        for added, labels in outcomes(column, problem.m):
-            for answers, count in labelings(without_point(design, column)).items():
-                cell = tuple(map(add, answers, added))
-                table[cell] = table.get(cell, 0) + count * labels
+        missing = []  # a loop, since there may be more points than Python allows nested calls
+        while design not in counted:
+            missing.append(design)
+            design = without_point(design, design[-1][0])
+        table = counted[design]
+        for larger in reversed(missing):
+            table = counted[larger] = _with_point(table, larger[-1][0], problem.m)
         return table
 
     def final_scores(design: Design) -> Table:
