@@ -1,7 +1,7 @@
 """How fast and how far `boundcheck optimal` goes. Every size is run as a command, start-up included.
 
 python benchmarks/optimal.py                  speed, the second core and memory: about two minutes
-python benchmarks/optimal.py --reach          the largest n within a minute, for each k and m: hours
+python benchmarks/optimal.py --reach          the largest n within a minute, for each k and m: over an hour
 python benchmarks/optimal.py 4,11,10 3,16,2,abstain          these sizes, once each
 """
 
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -127,15 +128,28 @@ def second_core() -> None:
 
 
 def reach(seconds: float) -> None:
-    """Step up from the goal while that succeeds, or down until it does; by a tenth where n is large."""
     for (k, abstain), goals in GOALS.items():
         for m, n in zip(CLASSES, goals, strict=True):
-            tried: dict[int, Run] = {}
-            step = max(n // 10, 1)
-            while n not in tried:
-                tried[n] = run(Problem(k, n, m, abstain), timeout=seconds)
-                n += step if tried[n].value else -step
-            print(tried[max(n for n in tried if tried[n].value)], flush=True)
+            print(farthest(Problem(k, n, m, abstain), seconds), flush=True)
+
+
+def farthest(goal: Problem, seconds: float) -> Run:
+    """Step down from the goal until a run succeeds, or up while it does; by a tenth or more where n is large."""
+
+    def at(n: int) -> Run:
+        return run(replace(goal, n=n), timeout=seconds)
+
+    best = at(goal.n)
+    if not best.value:
+        while not best.value:
+            best = at(best.problem.n - max(best.problem.n // 10, 1))
+        return best
+    while True:
+        n = best.problem.n
+        further = at(n + (n // 4 if n >= 50 and best.wall < seconds / 6 else max(n // 10, 1)))
+        if not further.value:
+            return best
+        best = further
 
 
 def size(text: str) -> Problem:
