@@ -102,7 +102,7 @@ def test_a_table_survives_a_killed_cluster_worker(cluster, tmp_path):
 
 def test_without_dask_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(BoundcheckError, match=r"boundcheck\[cluster\]"):
+    with pytest.raises(BoundcheckError, match="pip install distributed"):
         optimal(2, 3, 2, scheduler="unused")
 
 

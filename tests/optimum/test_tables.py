@@ -116,7 +116,7 @@ def test_bad_input(cli, flags, message):
         ((3, 260, 2), {"memory": 0.75}, "memory"),
         # No compiled method takes these two.
         ((2, 2100, 2), {"timeout": 1}, "timeout"),
-        ((9, 2, 10), {"adaptive": False, "timeout": 0.3}, "timeout"),
+        ((9, 2, 1000), {"adaptive": False, "timeout": 0.3}, "timeout"),
     ],
 )
 def test_an_unfinished_size_is_an_interval(sizes, options, reason):
