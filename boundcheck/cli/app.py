@@ -12,7 +12,17 @@ from boundcheck import __version__
 from boundcheck.report.terminal import print_json, printable
 from boundcheck.runtime.errors import BoundcheckError
 
-_COMMANDS = ("check", "audit", "sharpen", "verify", "bounds", "attack", "optimal", "dims", "budget")
+_COMMANDS = {
+    "check": "Prove or refute an inequality.",
+    "audit": "Check every statement of the two papers.",
+    "sharpen": "Find the best value of a constant.",
+    "verify": "Replay a certificate.",
+    "bounds": "Bracket how far k queries can overfit a test set.",
+    "attack": "Compute the exact accuracy of an attack.",
+    "optimal": "Compute the exact accuracy of the best attack.",
+    "dims": "Compute the dimensions of a finite class.",
+    "budget": "Count the submissions that a test set bears.",
+}
 _UNREADABLE = 2
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
@@ -38,9 +48,11 @@ def _about(
 def _build() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_about)
-    for name in _COMMANDS:
+    for name, summary in _COMMANDS.items():
         module = importlib.import_module(f"boundcheck.cli.{name}")
-        app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
+        app.command(name, short_help=summary, context_settings=getattr(module, "SETTINGS", None))(
+            module.command
+        )
     return app
 
 

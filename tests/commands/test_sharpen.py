@@ -22,6 +22,20 @@ def encloses(result, value, width=Fraction(1, 10**6)):
     return result.low <= value <= result.high and result.high - result.low <= width
 
 
+@pytest.mark.parametrize(
+    ("show", "assume", "monotone"),
+    [
+        ("x^2 <= c*x", "0 <= x <= 1", True),
+        ("x^2 + c*x <= 0", "0 >= x >= -1", True),
+        ("c*x <= 1", "-1/2 <= x <= 1, c >= 0", False),
+    ],
+)
+def test_a_closed_end_at_zero_gives_a_sign(show, assume, monotone):
+    result = sharpen(show, constant="c", assume=assume)
+    assert encloses(result, 1)
+    assert result.monotone == monotone
+
+
 def test_a_limit_that_is_not_attained(cli):
     outcome = cli("sharpen", "(1-1/x)^(x-1) >= c", "--assume", "x > 1", "--constant", "c", "--json")
     data = outcome.json

@@ -14,6 +14,8 @@ from boundcheck.claims.problem import Problem, elaborate
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.formulas.names import normal_name
+from boundcheck.formulas.ranges import range_of
+from boundcheck.formulas.tree import Op, Var
 from boundcheck.kernel.findings import Finding, Rejected
 from boundcheck.kernel.points import counterexample, enumerate_points, read_point
 from boundcheck.provers.order import findings
@@ -116,4 +118,13 @@ class Family:
         return len(widths) == len(sides) and math.prod(widths) <= _MOST_POINTS
 
     def box(self, values: Interval) -> dict[str, Interval]:
-        return domain.bounds(self.problem, Budget(math.inf), {self.constant: values}) or {}
+        box = domain.bounds(self.problem, Budget(math.inf), {self.constant: values}) or {}
+        # That box reaches past a closed end, and so would lose the sign in x >= 0.
+        for assumption in self.problem.assumptions if box else ():
+            match assumption:
+                case Op("<" | "<=", [small, large]) | Op(">" | ">=", [large, small]):
+                    if isinstance(small, Var):
+                        box[small.name] &= Interval(None, range_of(large, box).high)
+                    if isinstance(large, Var):
+                        box[large.name] &= Interval(range_of(small, box).low)
+        return box
