@@ -140,16 +140,14 @@ def farthest(goal: Problem, seconds: float) -> Run:
         return run(replace(goal, n=n), timeout=seconds)
 
     best = at(goal.n)
-    if not best.value:
-        while not best.value:
-            best = at(best.problem.n - max(best.problem.n // 10, 1))
-        return best
-    while True:
-        n = best.problem.n
+    while not best.value:
+        best = at(best.problem.n - max(best.problem.n // 10, 1))
+    while (n := best.problem.n) >= goal.n:
         further = at(n + (n // 4 if n >= 50 and best.wall < seconds / 6 else max(n // 10, 1)))
         if not further.value:
-            return best
+            break
         best = further
+    return best
 
 
 def size(text: str) -> Problem:
