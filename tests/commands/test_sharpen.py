@@ -28,6 +28,7 @@ def encloses(result, value, width=Fraction(1, 10**6)):
         ("x^2 <= c*x", "0 <= x <= 1", True),
         ("x^2 + c*x <= 0", "0 >= x >= -1", True),
         ("c*x <= 1", "-1/2 <= x <= 1, c >= 0", False),
+        ("c*x <= 1", "-1e-50 <= x <= 1, c >= 0", False),
     ],
 )
 def test_a_closed_end_at_zero_gives_a_sign(show, assume, monotone):
