@@ -8,7 +8,7 @@ import subprocess
 import sys
 from fractions import Fraction
 
-from boundcheck.overfitting import Bounds, bounds
+from boundcheck.papers.overfitting import Bounds, bounds
 
 TEST_SETS = ((10_000, 10), (50_000, 1000), (100_000, 10), (500_000, 1000))
 QUERIES = (20, 100, 1000, 5000)

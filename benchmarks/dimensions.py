@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from boundcheck.dimensions import Dimension, dims
+from boundcheck.papers.learnability import Dimension, dims
 from boundcheck.runtime.workers import available_cores
 
 

@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 import psutil
 
-from boundcheck.overfitting.optimum import optimal_value
-from boundcheck.overfitting.optimum.definition import by_definition
-from boundcheck.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum import optimal_value
+from boundcheck.papers.overfitting.optimum.definition import by_definition
+from boundcheck.papers.overfitting.optimum.problem import Problem
 
 CLASSES = (2, 3, 4, 10)
 # (n, CPU seconds) for each of CLASSES, as recorded for a one-core implementation of the same two methods

@@ -14,7 +14,7 @@ import rivals
 import boundcheck
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
-from boundcheck.provers.running import Task, run_tasks
+from boundcheck.commands.running import Task, run_tasks
 
 REFERENCE = Path(__file__).parent.parent / "tests" / "reference"
 FILES = (REFERENCE / "inequalities.toml", REFERENCE / "traps.toml")

@@ -12,8 +12,8 @@ from pathlib import Path
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
 from boundcheck.claims.problem import elaborate
-from boundcheck.provers.refuter import Refuter
 from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.search.refute import Refuter
 
 TESTS = Path(__file__).parents[1] / "tests"
 FILES = ("reference/inequalities.toml", "reference/traps.toml", "refuter/nudged.toml")

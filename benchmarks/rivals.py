@@ -11,11 +11,11 @@ import sympy
 import z3
 from flint import fmpq
 
+from boundcheck.algebra.to_sympy import to_sympy
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.problem import Problem, elaborate
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.to_sympy import to_sympy
-from boundcheck.formulas.tree import Expr, Num, Op, Var, drawn, number, op, substitute, variables
+from boundcheck.language.parsing import parse
+from boundcheck.language.tree import Expr, Num, Op, Var, drawn, number, op, substitute, variables
 
 _DEFINITIONS = {
     "e": "exp(1)",

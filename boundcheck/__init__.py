@@ -10,14 +10,14 @@ from boundcheck.runtime.display import renderers as _renderers
 from boundcheck.runtime.errors import BoundcheckError
 
 if TYPE_CHECKING:
-    from boundcheck.dimensions import dims
-    from boundcheck.overfitting import attack, bounds, budget
-    from boundcheck.overfitting.optimum import optimal
-    from boundcheck.provers.auditing import Audit, audit
-    from boundcheck.provers.checking import check, check_all
-    from boundcheck.provers.results import Result, Results
-    from boundcheck.provers.sharpening import Sharp, sharpen
-    from boundcheck.provers.verifying import Verification, verify
+    from boundcheck.commands.auditing import Audit, audit
+    from boundcheck.commands.checking import check, check_all
+    from boundcheck.commands.results import Result, Results
+    from boundcheck.commands.sharpening import Sharp, sharpen
+    from boundcheck.commands.verifying import Verification, verify
+    from boundcheck.papers.learnability import dims
+    from boundcheck.papers.overfitting import attack, bounds, budget
+    from boundcheck.papers.overfitting.optimum import optimal
     from boundcheck.report.pages import page
     from boundcheck.report.pictures import plot
 
@@ -44,14 +44,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "dimensions": ("dims",),
-    "overfitting": ("attack", "bounds", "budget"),
-    "overfitting.optimum": ("optimal",),
-    "provers.auditing": ("Audit", "audit"),
-    "provers.checking": ("check", "check_all"),
-    "provers.results": ("Result", "Results"),
-    "provers.sharpening": ("Sharp", "sharpen"),
-    "provers.verifying": ("Verification", "verify"),
+    "papers.learnability": ("dims",),
+    "papers.overfitting": ("attack", "bounds", "budget"),
+    "papers.overfitting.optimum": ("optimal",),
+    "commands.auditing": ("Audit", "audit"),
+    "commands.checking": ("check", "check_all"),
+    "commands.results": ("Result", "Results"),
+    "commands.sharpening": ("Sharp", "sharpen"),
+    "commands.verifying": ("Verification", "verify"),
     "report.pages": ("page",),
     "report.pictures": ("plot",),
 }

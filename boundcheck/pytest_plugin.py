@@ -55,8 +55,8 @@ class ClaimTest(pytest.Item):
             pytest.fail(printable(failure), pytrace=False)
 
     def _failure(self) -> Iterator[str]:
+        from boundcheck.commands.checking import check_all
         from boundcheck.exact.rationals import read_rational
-        from boundcheck.provers.checking import check_all
         from boundcheck.report.check import claim_lines, verdict_lines
 
         seconds = float(read_rational(self.config.getini("boundcheck_timeout"), "boundcheck_timeout"))

@@ -7,12 +7,12 @@ from typing import Literal
 
 from flint import fmpq
 
+from boundcheck.algebra.evaluation import Evaluator, Point
+from boundcheck.algebra.ranges import Box, may_be
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.formulas.evaluation import Evaluator, Point
-from boundcheck.formulas.ranges import Box, may_be
-from boundcheck.formulas.tree import size_of
+from boundcheck.language.tree import size_of
 from boundcheck.runtime.budget import Budget
 
 Status = Literal["outside", "true", "false", "undefined"]

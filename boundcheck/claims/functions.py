@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from boundcheck.claims import dimension_functions, overfitting_functions
-from boundcheck.formulas.formula import Formula
-from boundcheck.formulas.signatures import Function, Kind
+from boundcheck.claims.formula import Formula
+from boundcheck.language.signatures import Function, Kind
+from boundcheck.papers.learnability.claims import vocabulary as dimension_functions
+from boundcheck.papers.overfitting import vocabulary as overfitting_functions
 from boundcheck.runtime.errors import BoundcheckError, did_you_mean
 
 FUNCTIONS: Mapping[str, Function] = {

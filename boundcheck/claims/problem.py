@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from boundcheck.algebra.evaluation import FULL, Evaluator, Rung
 from boundcheck.claims.claim import Claim, definitions
-from boundcheck.claims.classes import ClassRange, read_class_range
+from boundcheck.claims.formula import callable_names, inline
 from boundcheck.claims.functions import FORMULAS, FUNCTIONS, read_object
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.formulas.evaluation import FULL, Evaluator, Rung
-from boundcheck.formulas.formula import callable_names, inline
-from boundcheck.formulas.names import normal_name
-from boundcheck.formulas.parsing import Reader, parse
-from boundcheck.formulas.signatures import Kind, kind_of
-from boundcheck.formulas.tree import (
+from boundcheck.language.names import normal_name
+from boundcheck.language.parsing import Reader, parse
+from boundcheck.language.signatures import Kind, kind_of
+from boundcheck.language.tree import (
     CONSTANTS,
     MAX_NODES,
     Expr,
@@ -31,6 +30,7 @@ from boundcheck.formulas.tree import (
     variables,
     walk,
 )
+from boundcheck.papers.learnability.claims.ranges import ClassRange, read_class_range
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 

@@ -53,7 +53,7 @@ def command(
 
     Example: boundcheck attack small -k 4 -n 20 -m 3
     """
-    from boundcheck.overfitting import Support, attack
+    from boundcheck.papers.overfitting import Support, attack
     from boundcheck.report.attack import print_attack, progress_line
 
     places = None

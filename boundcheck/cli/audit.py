@@ -25,7 +25,7 @@ def command(
 
     Example: boundcheck audit --only overfitting/thm2-large-k
     """
-    from boundcheck.provers.auditing import audit
+    from boundcheck.commands.auditing import audit
     from boundcheck.report.audit import print_audit
     from boundcheck.report.check import claim_progress
 

@@ -25,7 +25,7 @@ def command(
 
     Example: boundcheck bounds -k 100 -n 10000 -m 10
     """
-    from boundcheck.overfitting import bounds
+    from boundcheck.papers.overfitting import bounds
     from boundcheck.report.bounds import print_bounds
 
     require_outputs(plot=plot, against=against)

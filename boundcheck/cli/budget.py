@@ -30,7 +30,7 @@ def command(
 
     Example: boundcheck budget -n 50000 --accuracy 75.6% --tolerance 1% --delta 0.05
     """
-    from boundcheck.overfitting import budget
+    from boundcheck.papers.overfitting import budget
     from boundcheck.report.budget import print_budget
 
     result = budget(n=n, accuracy=accuracy, tolerance=tolerance, delta=delta, answers=answers, k=k)

@@ -74,7 +74,7 @@ def command(
         require_writable(certificate)
     require_outputs(plot=plot, html=html)
 
-    from boundcheck.provers.checking import check_all
+    from boundcheck.commands.checking import check_all
     from boundcheck.report.check import claim_progress, print_no_certificate, print_results
 
     ids = {text: f"claim-{place}" if len(typed) > 1 else "claim" for place, text in enumerate(typed, start=1)}

@@ -58,7 +58,7 @@ def command(
 
     Example: boundcheck dims predictions.csv --rows points --only graph,natarajan
     """
-    from boundcheck.dimensions import dims, read_class
+    from boundcheck.papers.learnability import dims, read_class
     from boundcheck.report.dims import print_dimensions, progress_line
 
     require_outputs(plot=plot)

@@ -47,8 +47,8 @@ def command(
 
     Example: boundcheck optimal -k 1..3 -n 4..8 -m 2
     """
-    from boundcheck.overfitting.optimum import optimal
-    from boundcheck.overfitting.optimum.sizes import problems_of
+    from boundcheck.papers.overfitting.optimum import optimal
+    from boundcheck.papers.overfitting.optimum.sizes import problems_of
     from boundcheck.report.optimal import print_optima, progress_bar
 
     wants_tree = tree or strategy is not None

@@ -8,7 +8,7 @@ from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable, write_whole
 
 if TYPE_CHECKING:
-    from boundcheck.provers.results import Results
+    from boundcheck.commands.results import Results
 
 
 def require_outputs(

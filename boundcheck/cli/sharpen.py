@@ -56,7 +56,7 @@ def command(
         using=using,
     )
 
-    from boundcheck.provers.sharpening import sharpen
+    from boundcheck.commands.sharpening import sharpen
     from boundcheck.report.check import claim_progress
     from boundcheck.report.sharpen import print_sharp
 

@@ -22,7 +22,7 @@ def command(
 
     Example: boundcheck verify proof.json
     """
-    from boundcheck.provers.verifying import verify
+    from boundcheck.commands.verifying import verify
     from boundcheck.report.verify import make_folder, print_verification, write_leaves
 
     if smtlib is not None:

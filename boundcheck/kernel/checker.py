@@ -6,8 +6,8 @@ from boundcheck.claims.claim import Claim
 from boundcheck.claims.problem import Problem, elaborate
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel import points, theorems
-from boundcheck.kernel.classes import accept_classes
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
+from boundcheck.papers.learnability.claims.evidence import accept_classes
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
 

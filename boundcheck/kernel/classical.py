@@ -1,7 +1,7 @@
 """The classical facts that the checker takes as given. A verdict that uses one names it under `trusts`."""
 
-from boundcheck.formulas.parsing import parse
 from boundcheck.kernel.goals import Lemma
+from boundcheck.language.parsing import parse
 
 _STIRLING = "(n + 1/2)*log(n) - n + log(2*pi)/2"
 _LAW = ["n >= 0", "p >= 0", "p <= 1"]

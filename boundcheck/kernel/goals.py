@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from boundcheck.formulas.terms import Term
-from boundcheck.formulas.tree import Expr, Op, Var, variables
-from boundcheck.kernel.context import Context, Fact
-from boundcheck.kernel.enclosures import NOT_NEGATIVE, POSITIVE
+from boundcheck.algebra.context import Context, Fact
+from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
+from boundcheck.algebra.reading import Reader, Unsettled
+from boundcheck.algebra.terms import Term
 from boundcheck.kernel.findings import Rejected
-from boundcheck.kernel.reading import Reader, Unsettled
+from boundcheck.language.tree import Expr, Op, Var, variables
 
 FALSE = Fact(Term.of(0), POSITIVE)
 """The target that only an empty region meets."""

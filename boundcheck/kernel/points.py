@@ -7,17 +7,17 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from boundcheck.algebra.evaluation import Evaluator, Point
+from boundcheck.algebra.ranges import Box
 from boundcheck.claims import domain
 from boundcheck.claims.functions import read_object
 from boundcheck.claims.problem import Problem, read_constant
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.formulas.evaluation import Evaluator, Point
-from boundcheck.formulas.printing import number_text, to_text
-from boundcheck.formulas.ranges import Box
-from boundcheck.formulas.signatures import Kind
-from boundcheck.formulas.tree import RELATIONS, Expr, Num, Op, op
 from boundcheck.kernel.findings import Finding, Rejected, Sides
+from boundcheck.language.printing import number_text, to_text
+from boundcheck.language.signatures import Kind
+from boundcheck.language.tree import RELATIONS, Expr, Num, Op, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from boundcheck.algebra.context import Context, Fact
 from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.claims.problem import Problem
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.tree import Expr, Var
-from boundcheck.kernel import calculus, leaves, logic
 from boundcheck.kernel.classical import CLASSICAL
-from boundcheck.kernel.context import Context, Fact
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Lemma, Library, Step
+from boundcheck.kernel.rules import calculus, leaves, logic
+from boundcheck.language.parsing import parse
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import Expr, Var
 from boundcheck.runtime.budget import Budget
 
 RULES: Mapping[str, Callable[..., list[Goal]]] = {

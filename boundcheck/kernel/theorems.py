@@ -8,11 +8,11 @@ from flint import fmpq
 
 from boundcheck.claims import domain
 from boundcheck.claims.problem import Problem
-from boundcheck.formulas.tree import Num, substitute
 from boundcheck.kernel import points
 from boundcheck.kernel.findings import Evidence, Finding, Rejected, Verdict
 from boundcheck.kernel.goals import FALSE, Lemma
 from boundcheck.kernel.proofs import Reliance, first_goal
+from boundcheck.language.tree import Num, substitute
 from boundcheck.runtime.budget import Budget
 
 Proved = list[tuple[Problem, Finding]]

@@ -1,54 +1,14 @@
-"""How far adaptive queries can overfit a robust multiclass test set."""
+"""The public names of `boundcheck.papers.overfitting`, at the path that users import."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from boundcheck.overfitting import optimum as optimum
+from boundcheck.papers import overfitting as _paper
+
 if TYPE_CHECKING:
-    from boundcheck.overfitting.bracket import Bound, Bounds, bounds
-    from boundcheck.overfitting.enumeration import Transcript
-    from boundcheck.overfitting.evaluation import AttackResult, attack
-    from boundcheck.overfitting.game import Game
-    from boundcheck.overfitting.geometry import Support, phi_integral, phi_min
-    from boundcheck.overfitting.optimum import Optima, Optimum, Strategy, load_strategy, optimal
-    from boundcheck.overfitting.reuse import Budget, budget
-    from boundcheck.overfitting.theorems import FORMULAS
+    from boundcheck.papers.overfitting import *  # noqa: F403
 else:
-    # Every claim loads the paper's formulas, and most need nothing else from here.
-    _MODULES = {
-        "bracket": ("Bound", "Bounds", "bounds"),
-        "enumeration": ("Transcript",),
-        "evaluation": ("AttackResult", "attack"),
-        "game": ("Game",),
-        "geometry": ("Support", "phi_integral", "phi_min"),
-        "optimum": ("Optima", "Optimum", "Strategy", "load_strategy", "optimal"),
-        "reuse": ("Budget", "budget"),
-        "theorems": ("FORMULAS",),
-    }
+    __all__ = _paper.__all__
 
     def __getattr__(name):
-        for module, names in _MODULES.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-__all__ = [
-    "FORMULAS",
-    "AttackResult",
-    "Bound",
-    "Bounds",
-    "Budget",
-    "Game",
-    "Optima",
-    "Optimum",
-    "Strategy",
-    "Support",
-    "Transcript",
-    "attack",
-    "bounds",
-    "budget",
-    "load_strategy",
-    "optimal",
-    "phi_integral",
-    "phi_min",
-]
+        return getattr(_paper, name)

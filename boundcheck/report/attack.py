@@ -9,7 +9,7 @@ from rich.text import Text
 
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.rationals import decimal_text, rational_text
-from boundcheck.overfitting import AttackResult, Transcript
+from boundcheck.papers.overfitting import AttackResult, Transcript
 from boundcheck.report.terminal import console, plain, print_json
 
 _LONGEST_FRACTION = 70

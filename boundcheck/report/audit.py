@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from boundcheck.claims.files import Uncomputable
-from boundcheck.provers.auditing import Audit, Paper, Statement
-from boundcheck.provers.results import Result
+from boundcheck.commands.auditing import Audit, Paper, Statement
+from boundcheck.commands.results import Result
 from boundcheck.report.check import (
     STYLES,
     VERDICT_WIDTH,

@@ -6,7 +6,7 @@ from fractions import Fraction
 from rich.table import Table
 
 from boundcheck.exact.rationals import decimal_text, rational_text
-from boundcheck.overfitting import Bound, Bounds
+from boundcheck.papers.overfitting import Bound, Bounds
 from boundcheck.report.terminal import console, plain, print_json
 
 _DIGITS = 6

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import floor
 
 from boundcheck.exact.rationals import decimal_text, rational_text
-from boundcheck.overfitting import Budget
+from boundcheck.papers.overfitting import Budget
 from boundcheck.report.terminal import console, plain, print_json
 
 _WORST_CASE = (

@@ -14,9 +14,9 @@ from rich.text import Text
 
 from boundcheck.claims.claim import VERDICTS, Claim
 from boundcheck.claims.files import Unreadable
+from boundcheck.commands.checking import Progress
+from boundcheck.commands.results import Result, Results
 from boundcheck.kernel.findings import Sides
-from boundcheck.provers.checking import Progress
-from boundcheck.provers.results import Result, Results
 from boundcheck.report.terminal import console, plain, print_json
 
 STYLES = {

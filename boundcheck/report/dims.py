@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from rich.cells import cell_len
 from rich.text import Text
 
-from boundcheck.dimensions import Dimension, Dimensions, HypothesisClass
-from boundcheck.dimensions.definition import NOTIONS
-from boundcheck.dimensions.robust import BOTTOM
+from boundcheck.papers.learnability import Dimension, Dimensions, HypothesisClass
+from boundcheck.papers.learnability.definition import NOTIONS
+from boundcheck.papers.learnability.robust import BOTTOM
 from boundcheck.report.terminal import console, plain, print_json
 
 _MOST_ROWS = 16

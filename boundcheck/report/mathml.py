@@ -2,8 +2,8 @@
 
 from html import escape
 
-from boundcheck.formulas.printing import GREEK
-from boundcheck.formulas.typesetting import Notation
+from boundcheck.language.printing import GREEK
+from boundcheck.language.typesetting import Notation
 
 
 def _row(markup: str) -> str:

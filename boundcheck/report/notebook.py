@@ -1,11 +1,11 @@
 """Results in Jupyter: verdicts typeset, and the rest as the terminal shows them."""
 
-from boundcheck.dimensions import Dimensions
-from boundcheck.overfitting import AttackResult, Bounds, Budget
-from boundcheck.overfitting.optimum import Optima, Optimum
-from boundcheck.provers.results import Result, Results
-from boundcheck.provers.sharpening.result import Sharp
-from boundcheck.provers.verifying import Verification
+from boundcheck.commands.results import Result, Results
+from boundcheck.commands.sharpening.result import Sharp
+from boundcheck.commands.verifying import Verification
+from boundcheck.papers.learnability import Dimensions
+from boundcheck.papers.overfitting import AttackResult, Bounds, Budget
+from boundcheck.papers.overfitting.optimum import Optima, Optimum
 from boundcheck.report.attack import print_attack
 from boundcheck.report.bounds import print_bounds
 from boundcheck.report.budget import print_budget

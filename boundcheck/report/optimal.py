@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from boundcheck.exact.rationals import decimal_text, rational_text
-from boundcheck.overfitting.optimum import Optima, Optimum
-from boundcheck.overfitting.optimum.strategy import Step
+from boundcheck.papers.overfitting.optimum import Optima, Optimum
+from boundcheck.papers.overfitting.optimum.strategy import Step
 from boundcheck.report.terminal import console, plain, print_json
 
 _DIGITS = 9

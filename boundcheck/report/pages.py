@@ -10,10 +10,10 @@ from boundcheck import __version__
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.functions import FORMULAS
 from boundcheck.claims.problem import CALLABLE
-from boundcheck.formulas.parsing import Reader
-from boundcheck.formulas.tree import Expr, Op, Var, op, walk
-from boundcheck.provers.auditing import Audit
-from boundcheck.provers.results import Result, Results
+from boundcheck.commands.auditing import Audit
+from boundcheck.commands.results import Result, Results
+from boundcheck.language.parsing import Reader
+from boundcheck.language.tree import Expr, Op, Var, op, walk
 from boundcheck.report.audit import CONCLUSIONS, COVERS
 from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
 from boundcheck.report.mathml import to_mathml

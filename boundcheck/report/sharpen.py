@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
+from boundcheck.commands.sharpening import End, Sharp
 from boundcheck.exact.rationals import decimal_text
-from boundcheck.provers.sharpening import End, Sharp
 from boundcheck.report.check import STYLES, VERDICT_WIDTH, print_hanging, print_indented, witness_text
 from boundcheck.report.terminal import console, plain, print_json
 

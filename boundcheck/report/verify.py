@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from boundcheck.provers.verifying import Verification
+from boundcheck.commands.verifying import Verification
 from boundcheck.report.check import claim_lines, print_hanging, print_indented
 from boundcheck.report.terminal import console, plain, print_json
 from boundcheck.runtime.errors import BoundcheckError

@@ -2,8 +2,8 @@ import pytest
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
-from boundcheck.provers import auditing
-from boundcheck.provers.results import Result
+from boundcheck.commands import auditing
+from boundcheck.commands.results import Result
 
 PAPER = """
 title = "A paper"

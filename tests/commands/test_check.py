@@ -5,8 +5,8 @@ import pytest
 
 import boundcheck
 from boundcheck import BoundcheckError
-from boundcheck.provers.results import worst
-from boundcheck.provers.running import Task, run_tasks
+from boundcheck.commands.results import worst
+from boundcheck.commands.running import Task, run_tasks
 
 TRUE = '[[claim]]\nid = "true"\nshow = "x^2 >= 0"\n'
 FALSE = '[[claim]]\nid = "false"\nshow = "x^2 >= x"\n'

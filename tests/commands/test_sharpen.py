@@ -7,8 +7,8 @@ from flint import fmpq
 from boundcheck import check, sharpen
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.problem import elaborate
+from boundcheck.commands.sharpening.trend import only_harder
 from boundcheck.exact.interval import Interval
-from boundcheck.provers.sharpening.trend import only_harder
 
 LEMMA_1 = {
     "show": "E[N1*ind(N1 >= n/m) + N2*ind(N1 < n/m)] >= n/m + c*sqrt(n/m)",

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.dimensions import balls, dims, hypothesis_class, read_class
+from boundcheck.papers.learnability import balls, dims, hypothesis_class, read_class
 
 ROWS = [[0, 0, 1], [0, 1, 1], [1, 0, 2], [1, 1, 0], [2, 1, 0], [0, 2, 2], [1, 1, 1]]
 WORDS = [[("cat", "dog", "sea lion")[label] for label in row] for row in ROWS]

@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.classes import ClassRange, read_class_range, size_of
 from boundcheck.claims.files import read_claims
 from boundcheck.claims.problem import elaborate
-from boundcheck.dimensions import FORMULAS, hypothesis_class
 from boundcheck.kernel.checker import accept
-from boundcheck.kernel.classes import enumerate_classes
 from boundcheck.kernel.findings import Rejected
-from boundcheck.provers.class_search import class_findings
+from boundcheck.papers.learnability import FORMULAS, hypothesis_class
+from boundcheck.papers.learnability.claims.evidence import enumerate_classes
+from boundcheck.papers.learnability.claims.ranges import ClassRange, read_class_range, size_of
+from boundcheck.papers.learnability.claims.search import class_findings
 from boundcheck.runtime.budget import SECOND, Budget
 
 

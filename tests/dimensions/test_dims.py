@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.dimensions import (
+from boundcheck.papers.learnability import (
     adversarial_risk,
     aerm,
     all_functions,
@@ -30,11 +30,11 @@ from boundcheck.dimensions import (
     search,
     walks,
 )
-from boundcheck.dimensions.definition import NOTIONS, by_definition
-from boundcheck.dimensions.items import PlainSearch, Problem
-from boundcheck.dimensions.measure import dimension
-from boundcheck.dimensions.robust import corrupted_table
-from boundcheck.dimensions.solver import ascend
+from boundcheck.papers.learnability.definition import NOTIONS, by_definition
+from boundcheck.papers.learnability.items import PlainSearch, Problem
+from boundcheck.papers.learnability.measure import dimension
+from boundcheck.papers.learnability.robust import corrupted_table
+from boundcheck.papers.learnability.solver import ascend
 from boundcheck.runtime.deadline import Deadline
 
 FOUR = ["graph", "natarajan", "ag", "an"]
@@ -212,7 +212,7 @@ def test_too_many_items_leave_an_interval(monkeypatch):
 
 
 def test_a_tiny_class_loads_no_compiler_and_no_solver():
-    code = "import sys; from boundcheck.dimensions import dims; dims([[0, 1], [1, 1]]); print(*sys.modules)"
+    code = "import sys; from boundcheck.papers.learnability import dims; dims([[0, 1], [1, 1]]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"numba", "numpy", "z3", "sympy"}.isdisjoint(loaded.split())
 

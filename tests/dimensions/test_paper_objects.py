@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.dimensions import (
+from boundcheck.papers.learnability import (
     adversarial_risk,
     all_functions,
     best_proper_failure,
@@ -24,7 +24,7 @@ from boundcheck.dimensions import (
     theorem9_class,
     theorem9_repaired_class,
 )
-from boundcheck.dimensions.measure import dimension
+from boundcheck.papers.learnability.measure import dimension
 
 SHATTERED_WITH_TIES = [[2, -1], [1, -1], [-2, 1], [-1, 1]]
 

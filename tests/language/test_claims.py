@@ -6,7 +6,7 @@ from boundcheck import BoundcheckError
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import Unreadable, read_claims
 from boundcheck.claims.problem import elaborate
-from boundcheck.formulas.printing import to_text
+from boundcheck.language.printing import to_text
 
 BINOMIAL = "X ~ Binomial(n, p)"
 FILE = """\

@@ -9,15 +9,15 @@ from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from boundcheck.algebra.ranges import may_be, range_of
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.problem import elaborate
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.rationals import to_fmpq, to_fraction
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.ranges import may_be, range_of
 from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.points import counterexample, enumerate_points
+from boundcheck.language.parsing import parse
 from boundcheck.runtime.budget import SECOND, Budget
 
 reaches = st.sampled_from([fmpq(0), fmpq(1, 3), fmpq(1), fmpq(7), None])

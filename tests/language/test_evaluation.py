@@ -8,13 +8,13 @@ from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from boundcheck.algebra.arithmetic import Balls
+from boundcheck.algebra.evaluation import FULL, Evaluator, Rung
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
-from boundcheck.formulas.arithmetic import Balls
-from boundcheck.formulas.evaluation import FULL, Evaluator, Rung
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.signatures import Function, Kind
-from boundcheck.formulas.tree import Var, number, op, substitute, variables
+from boundcheck.language.parsing import parse
+from boundcheck.language.signatures import Function, Kind
+from boundcheck.language.tree import Var, number, op, substitute, variables
 from boundcheck.runtime.budget import SECOND, Budget
 
 
@@ -275,7 +275,7 @@ def test_nested_sums_and_expectations_equal_the_plain_ones(body, template):
 def test_a_sum_enclosed_in_blocks_holds_the_plain_sum(body, low):
     expr = op("sum", body, Var("x"), number(low), number(60))
     with (
-        patch.multiple("boundcheck.formulas.sums", _PATIENT_BITS=0, MAX_TERMS=9),
+        patch.multiple("boundcheck.builtins.binders.adding", _PATIENT_BITS=0, MAX_TERMS=9),
         contextlib.suppress(Undecided),
     ):
         assert_encloses(Evaluator(ladder=(Rung(30, Balls(99), 1),)), expr, {})

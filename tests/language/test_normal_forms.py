@@ -10,14 +10,14 @@ from flint import arb, fmpq
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
+from boundcheck.algebra import elementary
+from boundcheck.algebra.algebraic import separation_bits
+from boundcheck.algebra.arithmetic import term_ball
+from boundcheck.algebra.terms import Term, variable
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.exact.outcomes import TooLarge
-from boundcheck.formulas import elementary
-from boundcheck.formulas.algebraic import separation_bits
-from boundcheck.formulas.arithmetic import term_ball
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.terms import Term, variable
-from boundcheck.formulas.tree import Num, Var, op, walk
+from boundcheck.language.parsing import parse
+from boundcheck.language.tree import Num, Var, op, walk
 
 smooth = numbers(unary=("neg", "exp", "log", "sqrt"), binary=("+", "+", "*", "/", "^"), binders=False)
 

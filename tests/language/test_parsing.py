@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.formulas.latex import to_latex
-from boundcheck.formulas.parsing import MAX_LENGTH, Reader, parse
-from boundcheck.formulas.printing import number_text, to_text
-from boundcheck.formulas.tree import MAX_DEPTH, Num
+from boundcheck.language.latex import to_latex
+from boundcheck.language.parsing import MAX_LENGTH, Reader, parse
+from boundcheck.language.printing import number_text, to_text
+from boundcheck.language.tree import MAX_DEPTH, Num
 from boundcheck.runtime.errors import LimitError
 
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from boundcheck.overfitting.optimum import optimal, optimal_value
+from boundcheck.papers.overfitting.optimum import optimal, optimal_value
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.executors import gather, open_executor

@@ -7,14 +7,14 @@ from itertools import product
 
 import pytest
 
-from boundcheck.overfitting.optimum import Strategy, load_strategy, optimal, optimal_value
-from boundcheck.overfitting.optimum.definition import answer
-from boundcheck.overfitting.optimum.designs.arithmetic import Arithmetic
-from boundcheck.overfitting.optimum.designs.method import solve_by_types, solve_in_python
-from boundcheck.overfitting.optimum.job import Job
-from boundcheck.overfitting.optimum.methods import by_formula
-from boundcheck.overfitting.optimum.problem import Problem
-from boundcheck.overfitting.optimum.sets.method import solve_by_sets
+from boundcheck.papers.overfitting.optimum import Strategy, load_strategy, optimal, optimal_value
+from boundcheck.papers.overfitting.optimum.definition import answer
+from boundcheck.papers.overfitting.optimum.designs.arithmetic import Arithmetic
+from boundcheck.papers.overfitting.optimum.designs.method import solve_by_types, solve_in_python
+from boundcheck.papers.overfitting.optimum.job import Job
+from boundcheck.papers.overfitting.optimum.methods import by_formula
+from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.sets.method import solve_by_sets
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.executors import InlineExecutor
 

@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 import boundcheck
-from boundcheck.overfitting.optimum import optimal, optimal_value
-from boundcheck.overfitting.optimum.brackets import bracketed
-from boundcheck.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum import optimal, optimal_value
+from boundcheck.papers.overfitting.optimum.brackets import bracketed
+from boundcheck.papers.overfitting.optimum.problem import Problem
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 HEADER = "k,n,m,abstain,adaptive,low,high,decimal\n"

@@ -13,15 +13,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boundcheck.overfitting.counting import tail_bound
-from boundcheck.overfitting.optimum import methods, optimal_value
-from boundcheck.overfitting.optimum.definition import by_definition
-from boundcheck.overfitting.optimum.designs.arithmetic import Arithmetic, arithmetic_for
-from boundcheck.overfitting.optimum.designs.method import solve_by_types, solve_in_python
-from boundcheck.overfitting.optimum.job import Job
-from boundcheck.overfitting.optimum.problem import Problem
-from boundcheck.overfitting.optimum.sets import memo
-from boundcheck.overfitting.optimum.sets.method import solve_by_sets
+from boundcheck.papers.overfitting.counting import tail_bound
+from boundcheck.papers.overfitting.optimum import methods, optimal_value
+from boundcheck.papers.overfitting.optimum.definition import by_definition
+from boundcheck.papers.overfitting.optimum.designs.arithmetic import Arithmetic, arithmetic_for
+from boundcheck.papers.overfitting.optimum.designs.method import solve_by_types, solve_in_python
+from boundcheck.papers.overfitting.optimum.job import Job
+from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.sets import memo
+from boundcheck.papers.overfitting.optimum.sets.method import solve_by_sets
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 from boundcheck.runtime.executors import InlineExecutor
 

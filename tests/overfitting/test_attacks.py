@@ -11,10 +11,10 @@ from flint import fmpq
 
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.exact.rationals import to_fmpq, to_fraction
-from boundcheck.overfitting import FORMULAS, Support, attack
-from boundcheck.overfitting.algorithms import attacked_points, block_edges
-from boundcheck.overfitting.closed_forms import block_max, small_value, small_value_ball
-from boundcheck.overfitting.counting import tail_bound
+from boundcheck.papers.overfitting import FORMULAS, Support, attack
+from boundcheck.papers.overfitting.algorithms import attacked_points, block_edges
+from boundcheck.papers.overfitting.closed_forms import block_max, small_value, small_value_ball
+from boundcheck.papers.overfitting.counting import tail_bound
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference" / "attacks.json").read_text())
 COMPUTE = {

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck.exact.enclosure import Enclosure, precision
-from boundcheck.overfitting import FORMULAS, attack, bounds
-from boundcheck.overfitting.counting import tail_bound, tail_bound_ball
-from boundcheck.overfitting.information import information_bound, kl_bound
-from boundcheck.overfitting.optimum import optimal_value
+from boundcheck.papers.overfitting import FORMULAS, attack, bounds
+from boundcheck.papers.overfitting.counting import tail_bound, tail_bound_ball
+from boundcheck.papers.overfitting.information import information_bound, kl_bound
+from boundcheck.papers.overfitting.optimum import optimal_value
 
 with (Path(__file__).parents[1] / "reference" / "optimal.csv").open() as table:
     OPTIMA = [

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boundcheck.overfitting import budget
+from boundcheck.papers.overfitting import budget
 
 IMAGENET = ("budget", "-n", 50_000, "--accuracy", "75.6%", "--tolerance", 0.01, "--delta", 0.05)
 

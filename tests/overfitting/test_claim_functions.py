@@ -9,10 +9,10 @@ import pytest
 
 from boundcheck import BoundcheckError
 from boundcheck.claims.functions import read_object
-from boundcheck.claims.overfitting_functions import FUNCTIONS
 from boundcheck.exact.rationals import to_fraction
-from boundcheck.formulas.signatures import Kind
-from boundcheck.overfitting import Support
+from boundcheck.language.signatures import Kind
+from boundcheck.papers.overfitting import Support
+from boundcheck.papers.overfitting.vocabulary import FUNCTIONS
 
 TABLE = {function.name: function for function in FUNCTIONS}
 POINT, THREE = Support.on_line([0], 1), Support.on_line([0, 1, 2], 2)
@@ -71,7 +71,7 @@ def test_supports_are_read_from_their_tables():
 
 
 def test_the_table_loads_no_heavy_library():
-    program = "import sys, boundcheck.claims.overfitting_functions; print(*sys.modules)"
+    program = "import sys, boundcheck.papers.overfitting.vocabulary; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], check=True, capture_output=True, text=True
     ).stdout

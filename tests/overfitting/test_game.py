@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.overfitting import Support, attack
-from boundcheck.overfitting.simulation import confidence_interval
+from boundcheck.papers.overfitting import Support, attack
+from boundcheck.papers.overfitting.simulation import confidence_interval
 
 
 def arbitrary_attack(seed, abstain):
@@ -173,7 +173,7 @@ def test_hopeless_sizes_name_simulation(player, k, n, m):
 
 
 def test_coins_without_end_name_simulation(monkeypatch):
-    monkeypatch.setattr("boundcheck.overfitting.enumeration._MAX_COINS", 50)
+    monkeypatch.setattr("boundcheck.papers.overfitting.enumeration._MAX_COINS", 50)
     with pytest.raises(BoundcheckError, match="--simulate"):
         attack(endless_coins, 1, 2, 2)
     assert attack(endless_coins, 1, 2, 2, simulate=5).runs == 5
@@ -195,7 +195,7 @@ def test_the_interval_allows_for_scores_that_were_never_seen():
 
 
 def test_ctrl_c_keeps_a_rigorous_interval(monkeypatch):
-    monkeypatch.setattr("boundcheck.overfitting.evaluation._SECONDS_BETWEEN_REPORTS", 0)
+    monkeypatch.setattr("boundcheck.papers.overfitting.evaluation._SECONDS_BETWEEN_REPORTS", 0)
 
     def interrupt(done):
         if done > 0.5:

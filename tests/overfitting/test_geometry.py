@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.overfitting import Support, attack, phi_integral, phi_min
+from boundcheck.papers.overfitting import Support, attack, phi_integral, phi_min
 
 
 def ball(x, halves):

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
-from boundcheck.overfitting import attack
-from boundcheck.overfitting.optimum.strategy import Step, Strategy
-from boundcheck.overfitting.replay import count_through
+from boundcheck.papers.overfitting import attack
+from boundcheck.papers.overfitting.optimum.strategy import Step, Strategy
+from boundcheck.papers.overfitting.replay import count_through
 
 
 def random_tree(coins, k, n, m):

@@ -12,12 +12,12 @@ from proving import problem_of
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
-from boundcheck.kernel import leaves
 from boundcheck.kernel.certificates import read_certificate, replay, write_certificate
 from boundcheck.kernel.proofs import RULES, first_goal
-from boundcheck.provers.order import findings
+from boundcheck.kernel.rules import leaves
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import Deadline
+from boundcheck.search.order import findings
 
 HERE = Path(__file__).parent
 STORED = HERE / "format-1.json"

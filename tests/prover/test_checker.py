@@ -6,9 +6,9 @@ import sys
 import pytest
 from proving import accepted, problem_of, steps
 
-from boundcheck.formulas.evaluation import Evaluator
-from boundcheck.formulas.parsing import parse
+from boundcheck.algebra.evaluation import Evaluator
 from boundcheck.kernel.findings import Rejected
+from boundcheck.language.parsing import parse
 
 UNFOLD, EVIDENT, Z3 = ("unfold", 1), ("evident", 0), ("polynomial", 0)
 CHORD = [UNFOLD, ("concave", 3, "x >= -1", "x <= 0"), EVIDENT, EVIDENT, EVIDENT]
@@ -195,7 +195,7 @@ print(*sys.modules)
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "boundcheck.kernel.checker" in loaded
-    assert not [name for name in loaded if name.startswith(("boundcheck.provers", "sympy", "mpmath"))]
+    assert not [name for name in loaded if name.startswith(("boundcheck.search", "sympy", "mpmath"))]
 
 
 def test_a_numerator_may_need_a_coarser_root_than_its_fraction():

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import assume, given
 
 import boundcheck
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.tree import op
-from boundcheck.provers.proving.phrases import readable, without_leading_brackets
+from boundcheck.language.parsing import parse
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import op
+from boundcheck.search.prove.phrases import readable, without_leading_brackets
 
 REWRITTEN = {
     "exp(y*log(x))": "x^y",

@@ -8,13 +8,13 @@ import by_definition
 import pytest
 from expressions import exact, within
 
-from boundcheck.formulas.evaluation import Evaluator
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.term_trees import term_tree
-from boundcheck.formulas.tree import variables
+from boundcheck.algebra.context import Context, Fact
+from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.algebra.reading import Reader, Unsettled
+from boundcheck.algebra.term_trees import term_tree
 from boundcheck.kernel.classical import CLASSICAL
-from boundcheck.kernel.context import Context, Fact
-from boundcheck.kernel.reading import Reader, Unsettled
+from boundcheck.language.parsing import parse
+from boundcheck.language.tree import variables
 
 
 def fractions(text):

@@ -19,18 +19,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from proving import problem_of, searched, true_claims
 
+from boundcheck.algebra.evaluation import FULL
 from boundcheck.claims import domain
 from boundcheck.claims.problem import elaborate
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.formulas.evaluation import FULL
-from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.tree import Num, Op, op, substitute, walk
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.proofs import Reliance, first_goal, write_steps
-from boundcheck.provers.proving import plans
-from boundcheck.provers.proving.attempts import Prover
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import Num, Op, op, substitute, walk
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.prove import plans
+from boundcheck.search.prove.attempts import Prover
 
 CLAIMS = {
     claim.id: claim

@@ -4,8 +4,8 @@ import pytest
 from proving import TESTS, true_claims
 
 from boundcheck.claims.files import read_claims
-from boundcheck.provers.order import findings
 from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.search.order import findings
 
 OUT_OF_REACH = {"greenberg-mohri", "slud-ssbd", "kl-inverse", "exp-series", "inverse-moment"}
 FILES = ("reference/inequalities.toml", "reference/traps.toml", "prover/textbook.toml")

@@ -12,19 +12,19 @@ from random import Random
 
 from flint import fmpq
 
+from boundcheck.algebra.context import Context, Fact, linear_parts
+from boundcheck.algebra.evaluation import QUICK, Evaluator
+from boundcheck.algebra.reading import Unsettled
+from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.formulas.evaluation import QUICK, Evaluator
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.term_trees import atom_tree, term_tree
-from boundcheck.formulas.tree import RELATIONS, Num, Var, op, substitute, walk
-from boundcheck.kernel import leaves
 from boundcheck.kernel.classical import CLASSICAL
-from boundcheck.kernel.context import Context, Fact, linear_parts
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Library
 from boundcheck.kernel.proofs import RULES
-from boundcheck.kernel.reading import Unsettled
+from boundcheck.kernel.rules import leaves
+from boundcheck.language.parsing import parse
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import RELATIONS, Num, Var, op, substitute, walk
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 

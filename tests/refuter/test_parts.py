@@ -8,13 +8,13 @@ from flint import fmpq
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from boundcheck.formulas.evaluation import Evaluator
-from boundcheck.formulas.parsing import parse
-from boundcheck.formulas.printing import to_text
-from boundcheck.formulas.to_z3 import NotAlgebraic, Translation
-from boundcheck.provers.refuter import descent
-from boundcheck.provers.refuter.simplicity import recognised, simplicity, value_text
-from boundcheck.provers.refuter.solving import solutions
+from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.language.parsing import parse
+from boundcheck.language.printing import to_text
+from boundcheck.search.refute import descent
+from boundcheck.search.refute.simplicity import recognised, simplicity, value_text
+from boundcheck.search.refute.solving import solutions
+from boundcheck.search.refute.to_z3 import NotAlgebraic, Translation
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
 from boundcheck.claims.problem import elaborate, read_constant
 from boundcheck.exact.outcomes import Undefined
-from boundcheck.formulas.printing import to_text
 from boundcheck.kernel.points import read_point
-from boundcheck.provers.refuter import Refuter
+from boundcheck.language.printing import to_text
 from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.search.refute import Refuter
 
 TESTS = Path(__file__).parents[1]
 REFERENCE = {

@@ -11,8 +11,8 @@ from expressions import conditions, numbers
 from hypothesis import given
 
 import boundcheck
-from boundcheck.formulas.latex import to_latex
-from boundcheck.formulas.parsing import Reader
+from boundcheck.language.latex import to_latex
+from boundcheck.language.parsing import Reader
 from boundcheck.report.mathml import to_mathml
 
 MARKUP = "<img src=x onerror=alert(1)></pre>{{ 7*7 }}\x1b[31m"

@@ -8,7 +8,7 @@ import mpmath
 
 from boundcheck.exact.outcomes import Undefined
 from boundcheck.exact.rationals import to_fraction
-from boundcheck.formulas.tree import RELATIONS, Num, Var, drawn
+from boundcheck.language.tree import RELATIONS, Num, Var, drawn
 
 mp = mpmath.mp.clone()
 mp.dps = 250

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from boundcheck.exact.outcomes import Undefined
 from boundcheck.exact.rationals import to_fmpq
-from boundcheck.formulas.tree import RELATIONS, Var, number, op
+from boundcheck.language.tree import RELATIONS, Var, number, op
 
 UNARY = ("neg", "exp", "log", "log2", "sqrt", "abs", "floor", "ceil", "factorial", "sinh", "cosh", "tanh")
 BINARY = ("+", "+", "*", "*", "/", "^", "min", "max", "binomial", "kl")

@@ -8,9 +8,9 @@ from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import read_claims
 from boundcheck.claims.problem import elaborate
 from boundcheck.kernel.checker import accept
-from boundcheck.provers.proving.attempts import Prover
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.prove.attempts import Prover
 
 TESTS = Path(__file__).parent.parent
 

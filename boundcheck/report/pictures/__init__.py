@@ -5,10 +5,10 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from boundcheck.dimensions import Dimensions
-from boundcheck.overfitting import Bounds
-from boundcheck.overfitting.optimum import Optima
-from boundcheck.provers.results import Result, Results
+from boundcheck.commands.results import Result, Results
+from boundcheck.papers.learnability import Dimensions
+from boundcheck.papers.overfitting import Bounds
+from boundcheck.papers.overfitting.optimum import Optima
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import FilePath, require_writable, write_whole
 

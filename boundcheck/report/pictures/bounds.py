@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from boundcheck.claims.functions import FUNCTIONS
-from boundcheck.overfitting import Bound, Bounds, bounds
-from boundcheck.overfitting.optimum import Optima, Optimum
+from boundcheck.papers.overfitting import Bound, Bounds, bounds
+from boundcheck.papers.overfitting.optimum import Optima, Optimum
 from boundcheck.report.pictures.canvas import COOL, GREY, PALETTE, WARM
 from boundcheck.runtime.budget import SECOND
 from boundcheck.runtime.errors import BoundcheckError

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from boundcheck.provers.results import Result
-from boundcheck.provers.tracing import Magnitude, Sample, Trace, traces
+from boundcheck.commands.results import Result
+from boundcheck.commands.tracing import Magnitude, Sample, Trace, traces
 from boundcheck.report.check import verdict_lines
 from boundcheck.report.pictures.canvas import BLUE, GREY, ORANGE, RED, literal
 

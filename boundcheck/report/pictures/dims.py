@@ -4,9 +4,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from boundcheck.dimensions import Dimension, Dimensions
-from boundcheck.dimensions.definition import NOTIONS
-from boundcheck.dimensions.robust import BOTTOM
+from boundcheck.papers.learnability import Dimension, Dimensions
+from boundcheck.papers.learnability.definition import NOTIONS
+from boundcheck.papers.learnability.robust import BOTTOM
 from boundcheck.report.dims import witness_texts
 from boundcheck.report.pictures.canvas import BLUE, GREY, literal
 

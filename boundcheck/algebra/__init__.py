@@ -1,0 +1,1 @@
+"""Normal forms, what is known on a region, and rigorous evaluation."""

@@ -1,0 +1,1 @@
+"""Probability laws, and the expectations over them."""

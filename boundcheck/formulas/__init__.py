@@ -1,1 +1,0 @@
-"""The claim language: grammar, tree, rigorous evaluation and translations."""

@@ -1,0 +1,1 @@
+"""Claims as text and as trees: the grammar, its readers and its writers."""

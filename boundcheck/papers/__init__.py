@@ -1,0 +1,1 @@
+"""The papers that come with boundcheck. Each enters the claim language as a plug-in."""

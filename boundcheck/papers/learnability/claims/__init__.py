@@ -1,0 +1,1 @@
+"""Claims about hypothesis classes: their functions, evidence and search."""

@@ -1,1 +1,0 @@
-"""Searches for evidence. They only propose; the kernel decides."""

@@ -1,0 +1,1 @@
+"""Searches for proofs and counterexamples. Nothing here is trusted."""

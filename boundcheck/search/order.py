@@ -1,0 +1,170 @@
+"""The order in which the provers are tried, and the share of the work that each may do."""
+
+import contextlib
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from boundcheck.claims import domain
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.problem import Problem, elaborate
+from boundcheck.exact.outcomes import Undecided
+from boundcheck.kernel.findings import Finding, Rejected
+from boundcheck.kernel.goals import Step
+from boundcheck.kernel.points import enumerate_points
+from boundcheck.papers.learnability.claims.search import class_findings
+from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.prove.attempts import Example, ProvedLemma, Prover
+from boundcheck.search.refute import Refuter
+
+_GLANCE = SECOND // 8
+_DOUBTS = (SECOND // 2, SECOND, 2 * SECOND)
+"""A proof that is still not found after so much work is suspect, and the refuter gets a turn."""
+_TURN = SECOND // 3
+_SMALL_DOMAIN = 20_000
+_FINAL = ("proved", "refuted", "undefined", "vacuous")
+_NOTHING_YET = Finding(verdict="unknown", method="none")
+
+_proved_lemmas: dict[str, Finding] = {}
+"""By the lemma's text, since many claims may cite one."""
+
+
+def findings(claim: Claim, budget: Budget, lemmas: Mapping[str, Claim] | None = None) -> Iterator[Finding]:
+    """Ever better findings about a claim; the last one stands. There is always at least one."""
+    problem = elaborate(claim)
+    yield _NOTHING_YET
+    if problem.classes:
+        yield from class_findings(problem, budget)
+    else:
+        run = _Run(problem, budget, lemmas or {})
+        yield from run.through(run.glance, run.prove, run.refute, run.cover)
+
+
+class _Run:
+    """The stages for one claim. Each ends quietly, or with `OutOfTime`, when it has nothing more."""
+
+    def __init__(self, problem: Problem, budget: Budget, lemmas: Mapping[str, Claim]) -> None:
+        self._problem, self._budget, self._lemmas = problem, budget, lemmas
+        self._work = budget.left
+        self._checking = Budget(math.inf, budget.deadline)
+        """A proof that has been found is always worth checking."""
+        self._refuter = Refuter(problem)
+        self._prover = Prover(problem)
+        self._proof: Step | None = None
+        self._grids_done = 0
+        self._tried: list[str] = []
+        self._unproved: list[str] = []
+
+    def through(self, *stages: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+        best = _NOTHING_YET
+        for stage in stages:
+            try:
+                for best in stage():
+                    yield best
+            except (OutOfTime, Undecided):
+                pass
+            except Rejected as reason:
+                self._tried.append(f"the checker refused a proof ({reason})")
+            if best.verdict in _FINAL:
+                return
+        notes = self._tried if best.verdict == "unknown" else [best.detail]
+        yield replace(best, detail="; ".join(filter(None, [*self._unproved, *notes])))
+
+    def glance(self) -> Iterator[Finding]:
+        """The smallest cases and the simplest points, which settle most false claims."""
+        if not self._problem.reals:
+            with contextlib.suppress(OutOfTime, Undecided):
+                budget = self._budget.share(0.7) if self._is_small() else self._budget.part(_GLANCE)
+                for finding in enumerate_points(self._problem, budget):
+                    self._grids_done += 1
+                    yield finding
+                    if finding.verdict in _FINAL:
+                        return
+        if self._problem.variables:
+            yield from self._refuter.run(self._budget.part(_GLANCE))
+
+    def _is_small(self) -> bool:
+        """Whether the domain is finite, and enumerating it the surest way to a verdict."""
+        sides = (domain.bounds(self._problem, self._budget) or {}).values()
+        sizes = [
+            math.inf if side.low is None or side.high is None else int(side.high - side.low) + 1
+            for side in sides
+        ]
+        return math.inf not in sizes and (math.prod(sizes) <= _SMALL_DOMAIN or self._only_computed)
+
+    @property
+    def _only_computed(self) -> bool:
+        """No rule says anything about the papers' functions, except a lemma."""
+        return bool(self._problem.functions_used) and not self._problem.reals and not self._problem.citations
+
+    def prove(self) -> Iterator[Finding]:
+        self._tried.append("no proof was found")
+        self._prover = Prover(self._problem, list(self._cited()))
+        budget = self._budget.share(0.02 if self._only_computed else 0.25 if self._problem.upto else 0.6)
+        if self._example() is None:
+            with contextlib.suppress(OutOfTime):
+                if empty := self._prover.vacuous(budget.share(0.5), self._checking):
+                    yield empty
+                    return
+        marks, witnesses = [budget.left - work for work in _DOUBTS], list[Finding]()
+
+        def doubt() -> None:
+            if marks and budget.left < marks[0] and self._problem.variables:
+                del marks[0]
+                witnesses.extend(self._refuter.run(self._budget.part(_TURN)))
+                if witnesses:
+                    raise OutOfTime
+
+        with contextlib.suppress(OutOfTime):
+            self._proof = self._prover.search(budget, doubt)
+        yield from witnesses
+        if self._proof is not None:
+            self._tried[-1] = "it holds wherever the assumptions do, but no point that meets them was found"
+            yield from self._concluded()
+
+    def refute(self) -> Iterator[Finding]:
+        if self._problem.variables:
+            # What is left goes to the integer cases, and `upto` asks for most of it.
+            share = 0.95 if not self._problem.integers else 0.15 if self._problem.upto else 0.5
+            self._tried.append("no counterexample was found")
+            yield from self._refuter.run(self._budget.share(share))
+            yield from self._concluded()
+
+    def cover(self) -> Iterator[Finding]:
+        """As much of the domain as can be had, one integer point after another."""
+        if not self._problem.reals:
+            try:
+                yield from islice(enumerate_points(self._problem, self._budget), self._grids_done, None)
+            except Undecided as reason:
+                self._tried.append(f"evaluation stopped: {reason}")
+        elif self._problem.integers:
+            self._tried.append("the first integer cases could not be proved either")
+            if finding := self._prover.integer_cases(self._budget.share(0.6), self._checking):
+                yield finding
+
+    def _example(self) -> Example | None:
+        return self._refuter.example or self._prover.example(self._checking)
+
+    def _concluded(self) -> Iterator[Finding]:
+        if self._proof is not None and (example := self._example()) is not None:
+            yield self._prover.proved(self._proof, example, self._checking)
+
+    def _cited(self) -> Iterator[ProvedLemma]:
+        """Those of the claim's lemmas that can be proved. Each has work of its own, but shares the clock."""
+        for citation in self._problem.citations:
+            claim = self._lemmas[citation.lemma]
+            problem, key = elaborate(claim), json.dumps(claim.to_table(labels=False))
+            if key not in _proved_lemmas and not problem.classes and not problem.objects:
+                run = _Run(problem, Budget(self._work, self._budget.deadline).share(0.7), self._lemmas)
+                *_, finding = run.through(run.glance, run.prove, run.cover)
+                if finding.verdict == "proved":
+                    _proved_lemmas[key] = finding
+            if key in _proved_lemmas:
+                yield ProvedLemma(claim, problem, _proved_lemmas[key], citation.values)
+            else:
+                self._unproved.append(
+                    f"'{citation.lemma}' was not used, as it is not a proved claim about numbers"
+                )

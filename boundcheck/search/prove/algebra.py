@@ -1,0 +1,306 @@
+"""Moves of algebra: tidying a goal, taking a product apart, and comparing two sides in another way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boundcheck.algebra import elementary
+from boundcheck.algebra.context import Fact
+from boundcheck.algebra.enclosures import NEGATIVE, NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
+from boundcheck.algebra.term_trees import term_tree
+from boundcheck.algebra.terms import Atom, Term, product, total, variable
+from boundcheck.kernel.goals import Goal
+from boundcheck.kernel.rules import logic
+from boundcheck.language.tree import Expr, Var, number, op
+from boundcheck.search.prove import shapes
+from boundcheck.search.prove.plans import (
+    DEAD_ENDS,
+    Move,
+    Plan,
+    chain,
+    compared,
+    samples,
+    split,
+    stated,
+    with_sign,
+)
+
+
+def equation(goal: Goal) -> Plan | None:
+    """Use a fact that fixes a variable."""
+    for fact in goal.context.facts:
+        if fact.signs == ZERO:
+            for name in sorted(fact.term.variables, key=lambda name: (name in goal.context.integers, name)):
+                parts = fact.term.linear(variable(name).atoms[0])
+                if parts and 0 not in goal.context.signs(parts[0]):
+                    value = -parts[1] / parts[0]
+                    if name not in goal.context.integers or goal.context.is_integer(value):
+                        return Plan("eliminate", (compared(name, "==", value),))
+    return None
+
+
+def tidying(goal: Goal) -> Plan | None:
+    """A step that loses nothing, so that no other need be tried."""
+    target, context = goal.target, goal.context
+    assert isinstance(target, Fact)
+    if target.signs == ZERO:
+        return chain(
+            *(Plan("have", (stated(Fact(target.term, signs)),)) for signs in (NOT_NEGATIVE, NOT_POSITIVE))
+        )
+    if target.signs == NOT_ZERO:
+        way = samples(goal).direction(target.term)
+        return with_sign(goal, target.term, way, strict=True) if way else None
+    if target.signs not in (POSITIVE, NOT_NEGATIVE):
+        return None
+    if any(atom.kind in ("log", "root", "factorial") for atom in target.term.all_atoms):
+        try:
+            if elementary.rewrite(target.term, {}, context.signs) != target.term:
+                return Plan("simplify")
+        except DEAD_ENDS:
+            return None
+    if logic.forget(goal) != [goal]:
+        return Plan("forget")
+    settled = (POSITIVE, NEGATIVE)
+    known = [
+        factor**power for factor, power in target.term.factors()[1] if context.signs(factor**power) in settled
+    ]
+    divisor = product(part * min(context.signs(part)) for part in known)
+    return Plan("factor", (term_tree(divisor),)) if divisor.atoms else None
+
+
+def plain_factor(goal: Goal) -> Plan | None:
+    """Divide out the factors that are known not to change sign."""
+    target, signs = goal.inequality, goal.context.signs
+    parts = [factor**power for factor, power in target.term.factors()[1] if power > 0]
+    plain = [part * sum(signs(part)) for part in parts if signs(part) in (NOT_NEGATIVE, NOT_POSITIVE)]
+    return Plan("factor", (term_tree(product(plain)),)) if plain and target.signs == NOT_NEGATIVE else None
+
+
+def by_factors(goal: Goal) -> Iterator[Move]:
+    """Settle the sign of the simplest factor, or split where it changes, and divide it out."""
+    target = goal.inequality
+    factors = sorted(target.term.factors()[1], key=lambda pair: shapes.difficulty(pair[0]))
+    if len(factors) == 1 and factors[0][1] == 1:
+        return
+    for factor, power in factors[:2]:
+        way = samples(goal).direction(factor**power)
+        strict = target.signs == POSITIVE or power < 0
+        if way:
+            known = with_sign(goal, factor ** (2 - power % 2), way, strict=strict)
+            yield Move(0, chain(known, Plan("factor", (term_tree(factor**power * way),))))
+        else:
+            yield Move(
+                0, Plan("cases", (stated(Fact(factor, NOT_POSITIVE)), stated(Fact(factor, NOT_NEGATIVE))))
+            )
+
+
+def inner_signs(goal: Goal) -> Iterator[Move]:
+    """Learn the signs of the factors inside a logarithm or a root, so that it comes apart."""
+    for atom in goal.inequality.term.all_atoms:
+        factors = atom.args[0].factors()[1] if atom.kind in ("log", "root") else ()
+        if len(factors) > 1 or any(abs(power) > 1 for _, power in factors):
+            for factor, _ in factors:
+                way = samples(goal).direction(factor)
+                if way and (plan := with_sign(goal, factor, way, strict=atom.kind == "log")):
+                    yield Move(0.5, plan)
+                    return
+                if not way and atom.kind == "root" and factor.variables and len(factors) == 1:
+                    yield Move(0.5, split(Fact(factor, NOT_NEGATIVE)))
+
+
+def _two_sides(goal: Goal, atoms: list[Atom]) -> Iterator[Term]:
+    """Ways to write the target as a - b with a and b positive, given by a."""
+    term = goal.inequality.term
+    if not term.bottom.is_one():
+        return
+    yield total(shapes.by_sign(term, goal)[0])
+    for chosen in [atoms, *([atom] for atom in atoms)]:
+        groups = shapes.grouped(term, chosen)
+        for group in dict.fromkeys([groups[0], groups[-1]] if len(groups) > 1 else []):
+            ways = samples(goal).direction(group), samples(goal).direction(term - group)
+            if ways[0] == 1 or (ways[0] == 0 and ways[1] == -1):
+                yield group
+            elif ways[0] == -1 or ways[1] == 1:
+                yield term - group
+
+
+def by_comparison(goal: Goal) -> Iterator[Move]:
+    """Take logarithms, powers or exponentials of both sides."""
+    term = goal.inequality.term
+    varying = [atom for atom in term.atoms if atom.variables]
+    growing = [atom for atom in varying if atom.kind in ("exp", "factorial", "root")]
+    for larger in dict.fromkeys(_two_sides(goal, growing)) if growing else ():
+        smaller = larger - term
+        if not smaller or samples(goal).seen(smaller) == {-1}:
+            continue
+        try:
+            assumed = goal.knowing(Fact(smaller, POSITIVE), Fact(larger, POSITIVE)).context
+            logs = elementary.log(larger, assumed.signs) - elementary.log(smaller, assumed.signs)
+            inside = {atom for each in logs.atoms if each.kind == "log" for atom in each.args[0].atoms}
+            buried = any(shapes.transcendental(root.args[0]) for root in _radicals(term))
+            if not buried and any(atom not in inside or atom.kind == "factorial" for atom in growing):
+                # Logarithms that stand alone vanish at the first derivative.
+                plain = sum(
+                    3 for atom in logs.atoms if atom.kind == "log" and not shapes.transcendental(atom.args[0])
+                )
+                yield Move(shapes.difficulty(logs) - plain - 1, Plan("logarithms", (term_tree(larger),)))
+            for order in {atom.order for atom in _radicals(term) if atom.order <= 4}:
+                raised = larger**order - smaller**order
+                if len(_radicals(raised)) < len(_radicals(term)):
+                    yield Move(
+                        shapes.difficulty(raised) - 2,
+                        Plan("powers", (term_tree(larger), number(order))),
+                    )
+        except DEAD_ENDS:
+            continue
+    yield from _by_exponentials(goal, varying)
+
+
+def _radicals(term: Term) -> list[Atom]:
+    """The varying roots, other than those that only halve an exponent."""
+    roots = (atom for atom in term.atoms if atom.kind == "root" and atom.variables)
+    return [root for root in roots if root.args[0].atom is None or root.args[0].atom.kind != "exp"]
+
+
+def product_against_product(goal: Goal) -> Plan | None:
+    """Two products of powers and factorials are best compared by their logarithms."""
+    term = goal.inequality.term
+    growing = [
+        a
+        for a in term.atoms
+        if a.variables and a.kind in ("exp", "factorial", "root") and a not in _radicals(term)
+    ]
+    groups = shapes.grouped(term, growing) if term.bottom.is_one() else []
+    bounded = any(atom in growing for fact in goal.context.facts for atom in fact.term.atoms)
+    bounded |= any(shapes.transcendental(root.args[0]) for root in _radicals(term))
+    if (
+        len(groups) != 2
+        or bounded
+        or any(atom.kind in ("tail", "opaque", "log") and atom.variables for atom in term.atoms)
+    ):
+        return None
+    larger = [group for group in groups if samples(goal).direction(group) == 1]
+    return Plan("logarithms", (term_tree(larger[0]),)) if len(larger) == 1 else None
+
+
+def _by_exponentials(goal: Goal, varying: list[Atom]) -> Iterator[Move]:
+    """A sum of logarithms with small constant coefficients is the logarithm of a product."""
+    term = goal.inequality.term
+    nested = any(shapes.transcendental(arg) for atom in varying for arg in atom.args)
+    logs = all(atom.kind == "log" for atom in varying) and term.top.total_degree() == 1
+    if varying and logs and (not nested or len(varying) <= 2):
+        larger = total(shapes.by_sign(term, goal)[0])
+        try:
+            signs = goal.context.signs
+            after = elementary.exp(larger, signs) - elementary.exp(larger - term, signs)
+        except DEAD_ENDS:
+            return
+        yield Move(shapes.difficulty(after), Plan("exponentials", (term_tree(larger),)))
+
+
+def bounding(goal: Goal, term: Term, fact: Fact, atom: Atom) -> tuple[Fact, Term] | None:
+    """The multiple of a fact that removes an atom from the term, and what is left. Both should be non-negative."""
+    own, other = term.coefficients(atom), fact.term.coefficients(atom)
+    if not own or not other or max(own) != max(other) or max(own) == 0:
+        return None
+    weight = own[max(own)] / other[max(other)]
+    way = samples(goal).direction(weight) or (1 if goal.context.signs(weight) <= NOT_NEGATIVE else 0)
+    if way != 1 and fact.signs != ZERO:
+        return None
+    strict = goal.inequality.signs == fact.signs == POSITIVE and 0 not in samples(goal).seen(weight)
+    return Fact(fact.term * weight, POSITIVE if strict else NOT_NEGATIVE), term - fact.term * weight
+
+
+def _bounded_by(goal: Goal, fact: Fact, atom: Atom, first: Plan | None, penalty: float) -> Iterator[Move]:
+    if (found := bounding(goal, goal.inequality.term, fact, atom)) is not None:
+        part, rest = found
+        if -1 not in samples(goal).seen(rest):
+            plan = chain(first, Plan("summands", (stated(part),)))
+            yield Move(shapes.difficulty(rest) + penalty, plan)
+
+
+def by_facts(goal: Goal) -> Iterator[Move]:
+    """Remove an atom with a fact that bounds it: an assumption, a lemma, or the induction hypothesis."""
+    return _by_facts_on(goal, [atom for atom in goal.inequality.term.atoms if atom.variables])
+
+
+def by_rough_facts(goal: Goal) -> Iterator[Move]:
+    """As `by_facts`, for the atoms that have no derivative and so must go first."""
+    return _by_facts_on(
+        goal, [atom for atom in goal.inequality.term.atoms if atom.kind in ("opaque", "tail", "factorial")]
+    )
+
+
+def _by_facts_on(goal: Goal, atoms: list[Atom]) -> Iterator[Move]:
+    for fact in goal.context.facts:
+        inner = [atom for atom in fact.term.atoms if atom.args and atom.variables]
+        if fact.signs != NOT_ZERO and inner:
+            foreign = sum(atom not in goal.inequality.term.all_atoms for atom in inner)
+            for atom in (atom for atom in reversed(atoms) if atom in fact.term.atoms):
+                yield from _bounded_by(goal, fact, atom, None, 0.5 if atom.args else 2 + 3 * foreign)
+
+
+def cited(name: str, **values: Term | Expr) -> Plan:
+    trees = {key: term_tree(value) if isinstance(value, Term) else value for key, value in values.items()}
+    return Plan("cite", (Var(name), *(op("==", Var(key), tree) for key, tree in trees.items()))) >> Plan(
+        "assume"
+    )
+
+
+def by_tangents(goal: Goal) -> Iterator[Move]:
+    """Replace an exponential or a logarithm by a tangent."""
+    term, signs = goal.inequality.term, goal.context.signs
+    atoms = [atom for atom in term.atoms if atom.variables and atom.kind in ("exp", "log")]
+    others = {
+        atom.term
+        for fact in (goal.inequality, *goal.context.facts)
+        for atom in fact.term.atoms
+        if atom.kind == "log"
+    }
+    log_two = elementary.log(Term.of(2), signs)
+    for atom in atoms if len(atoms) <= 5 else ():
+        inner = atom.term if atom.kind == "log" else atom.args[0]
+        partners = sorted(
+            (other for other in others if other.variables and other != inner), key=lambda t: t.key
+        )
+        centres = [Term.of(0), *(other + log_two * shift for other in partners[:3] for shift in (0, 1, -1))]
+        for centre in centres:
+            for u in (inner - centre, centre - inner):
+                try:
+                    if atom.kind == "log" and not _tangent_is_close_enough(goal, atom, u):
+                        continue
+                    strict = goal.inequality.signs == POSITIVE and len(signs(u)) == 1
+                    fact = Fact((elementary.exp(u, signs) - 1 - u), POSITIVE if strict else NOT_NEGATIVE)
+                    fact = fact if atom.kind == "log" else Fact(fact.term.numerator, fact.signs)
+                    first = cited("tangent_strict" if strict else "tangent", u=u)
+                    yield from _bounded_by(goal, fact, atom, first, 1.5)
+                except DEAD_ENDS:
+                    continue
+
+
+def _tangent_is_close_enough(goal: Goal, log: Atom, u: Term) -> bool:
+    """A quick look at the samples, which spares most of the algebra."""
+    term, points = goal.inequality.term, samples(goal)
+    with np.errstate(all="ignore"):
+        value, gap = points.value(term), np.expm1(points.value(u)) - points.value(u)
+        loss = abs(points.value(term.partial(log))) * gap
+        return not ((points.signs(term) == 1) & (gap > 1e-6) & (loss > 1.1 * value)).any()
+
+
+def by_contraposition(goal: Goal) -> Iterator[Move]:
+    """An assumption that cannot be solved for a variable may be easier to refute than to use."""
+    failure = goal.inequality.negation()
+    for fact in goal.context.facts:
+        foreign = set(shapes.transcendental(fact.term)) - set(goal.inequality.term.all_atoms)
+        if foreign and len(fact.term.variables) > 1 and samples(goal).count:
+            plan = split(failure) >> Plan("contradict", (stated(fact),))
+            yield Move(shapes.difficulty(fact.term) - 4, plan)
+
+
+def by_contradiction(goal: Goal) -> Iterator[Move]:
+    """Where the region seems empty, show that its hardest fact fails wherever the others hold."""
+    facts = [fact for fact in goal.context.facts if fact.term.variables and fact.signs]
+    for fact in facts:
+        others = logic.contradict(goal, stated(fact))[0] if goal.context.knows(fact) else goal
+        if samples(others).count:
+            yield Move(shapes.difficulty(fact.term), Plan("contradict", (stated(fact),)))

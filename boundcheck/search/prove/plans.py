@@ -1,0 +1,153 @@
+"""Plans: a few rules in a row, with the goals that they leave still open."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from boundcheck.algebra.context import Fact
+from boundcheck.algebra.enclosures import ANY, NOT_NEGATIVE, POSITIVE
+from boundcheck.algebra.reading import Unsettled
+from boundcheck.algebra.term_trees import term_tree
+from boundcheck.algebra.terms import Term
+from boundcheck.exact.outcomes import Undecided, Undefined
+from boundcheck.kernel.findings import Rejected
+from boundcheck.kernel.goals import Goal, Step
+from boundcheck.kernel.proofs import RULES
+from boundcheck.language.tree import RELATIONS, Expr, Var, number, op
+from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.errors import LimitError
+from boundcheck.search.prove.samples import Samples, samples_of
+
+DEAD_ENDS = (Rejected, Undefined, Undecided, LimitError)
+"""How a step says that it does not apply."""
+
+_MOST_DETOURS = 12
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Apply `rule`, and go on with `then` in the last goal that it leaves."""
+
+    rule: str
+    args: tuple[Expr, ...] = ()
+    then: "Plan | None" = None
+
+    def __rshift__(self, following: "Plan | None") -> "Plan":
+        return replace(self, then=self.then >> following if self.then else following)
+
+
+@dataclass(frozen=True)
+class Move:
+    """A plan, and a guess at how hard the goals that it leaves are."""
+
+    difficulty: float
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A plan carried out: a proof with holes."""
+
+    rule: str
+    args: tuple[Expr, ...]
+    premises: "tuple[Sketch | Goal, ...]"
+
+    def holes(self) -> Iterator[Goal]:
+        for premise in self.premises:
+            yield from premise.holes() if isinstance(premise, Sketch) else [premise]
+
+    def filled(self, proofs: dict[Goal, Step]) -> Step:
+        premises = (
+            each.filled(proofs) if isinstance(each, Sketch) else proofs[each] for each in self.premises
+        )
+        return Step(self.rule, self.args, tuple(premises))
+
+
+def samples(goal: Goal) -> Samples:
+    return samples_of(goal.context)
+
+
+def relation(signs: frozenset[int]) -> str:
+    return next(name for name, own in RELATIONS.items() if own == signs)
+
+
+def stated(fact: Fact) -> Expr:
+    return op(relation(fact.signs), term_tree(fact.term), number(0))
+
+
+def compared(name: str, how: str, term: Term) -> Expr:
+    return op(how, Var(name), term_tree(term))
+
+
+def split(fact: Fact) -> Plan:
+    """Cases: where the fact fails, and then where it holds."""
+    return Plan("cases", (stated(fact.negation()), stated(fact)))
+
+
+def split_at(name: str, point: Term) -> Plan:
+    return Plan("cases", (compared(name, "<=", point), compared(name, ">=", point)))
+
+
+def looks_false(goal: Goal) -> bool:
+    return (
+        isinstance(goal.target, Fact) and not goal.pending and bool(samples(goal).failing(goal.target).any())
+    )
+
+
+def sketch(goal: Goal, plan: Plan, budget: Budget, detours: int = 0) -> Sketch | None:
+    """Carry out a plan, with a detour for each sign that it needs. None if it leaves a goal that looks false."""
+    budget.spend(
+        400
+        + 60 * len(goal.context.facts)
+        + (30 * goal.target.term.size if isinstance(goal.target, Fact) else 0)
+    )
+    try:
+        try:
+            goals = RULES[plan.rule](goal, *plan.args)
+        except Unsettled as unsettled:
+            detour = _detour(goal, plan, unsettled) if detours < _MOST_DETOURS else None
+            return None if detour is None else sketch(goal, detour, budget, detours + 1)
+        budget.spend(500 * len(goals))
+        if any(map(looks_false, goals)):
+            return None
+    except DEAD_ENDS:
+        return None
+    if plan.then is None or not goals:
+        return Sketch(plan.rule, plan.args, tuple(goals))
+    last = sketch(goals[-1], plan.then, budget, detours)
+    return last and Sketch(plan.rule, plan.args, (*goals[:-1], last))
+
+
+def _detour(goal: Goal, plan: Plan, unsettled: Unsettled) -> Plan | None:
+    """Prove the missing sign if it seems to hold throughout, and otherwise split on it."""
+    fact = unsettled.fact
+    known = goal.aiming(fact)
+    seen = samples(known).seen(fact.term)
+    reading = plan.rule in ("assume", "unfold")
+    if reading and not unsettled.required:
+        # A branch that no sample reaches is shown to be empty later. A split never fails.
+        thin = 0 not in seen and len(seen) == 1 and _is_plain(fact.term)
+        return Plan("have", (stated(Fact(fact.term, frozenset(seen))),)) >> plan if thin else split(fact)
+    if seen <= fact.signs:
+        sharper = frozenset(seen) if len(seen) == 1 and fact.signs == ANY - {0} else fact.signs
+        return Plan("have", (stated(Fact(fact.term, sharper)),)) >> plan
+    if reading or not seen & fact.signs:
+        return None if unsettled.required else split(fact)
+    return split(fact) >> plan
+
+
+def _is_plain(term: Term) -> bool:
+    """Linear, so that its zeros lie on the region's edge, where there are samples."""
+    return bool(term.top.total_degree() == 1) and all(atom.kind == "var" for atom in term.atoms)
+
+
+def with_sign(goal: Goal, term: Term, way: int, *, strict: bool) -> Plan | None:
+    """A step that establishes the term's sign, unless it is known."""
+    fact = Fact(term * way, POSITIVE if strict else NOT_NEGATIVE)
+    return None if goal.context.knows(fact) else Plan("have", (stated(fact),))
+
+
+def chain(*plans: Plan | None) -> Plan:
+    first, *rest = (plan for plan in plans if plan is not None)
+    for plan in rest:
+        first >>= plan
+    return first
