@@ -33,21 +33,21 @@ _UNSETTLED_TIE = 10_000
 
 
 @dataclass(frozen=True)
-class Rung:
+class PrecisionLevel:
     bits: int
     arithmetic: Arithmetic
     slowness: float
     """The work of one operation, for budgets."""
 
 
-QUICK = (Rung(96, Balls(2**12), 1), Rung(512, Balls(2**14), 1.5))
+QUICK = (PrecisionLevel(96, Balls(2**12), 1), PrecisionLevel(512, Balls(2**14), 1.5))
 """For searches, which can afford to pass over a close call."""
 
 FULL = (
     *QUICK,
-    Rung(512, Symbols(2**22, ladder=(128, 2**10, 2**13, 2**16, 2**19)), 30),
-    Rung(2**12, Balls(2**20), 15),
-    Rung(2**14, Balls(2**22), 100),
+    PrecisionLevel(512, Symbols(2**22, ladder=(128, 2**10, 2**13, 2**16, 2**19)), 30),
+    PrecisionLevel(2**12, Balls(2**20), 15),
+    PrecisionLevel(2**14, Balls(2**22), 100),
 )
 
 
@@ -57,7 +57,7 @@ class Evaluator:
         functions: Mapping[str, Function] | None = None,
         *,
         budget: Budget | None = None,
-        ladder: tuple[Rung, ...] = FULL,
+        ladder: tuple[PrecisionLevel, ...] = FULL,
     ) -> None:
         self.budget = budget or Budget(math.inf)
         self._functions = functions or {}
@@ -97,7 +97,7 @@ class Evaluator:
         value = self.value(expr, point)
         if isinstance(value, fmpq):
             return value
-        symbolic = tuple(rung for rung in FULL if isinstance(rung.arithmetic, Symbols))
+        symbolic = tuple(level for level in FULL if isinstance(level.arithmetic, Symbols))
         brief = Evaluator(self._functions, budget=self.budget.part(_BRIEF), ladder=symbolic)
         brief._computed = self._computed
         try:
@@ -117,22 +117,22 @@ class Evaluator:
 
     def _climb(self, expr: Expr, point: Point, read: Callable[[Any, Arithmetic], Answer]) -> Answer:
         failure = Undecided()
-        for rung in self._ladder:
-            self.budget.spend(5 + size_of(expr) * rung.slowness)
-            run = Interpreter(rung.arithmetic, self._functions, self._computed, self.budget, rung.slowness)
+        for level in self._ladder:
+            self.budget.spend(5 + size_of(expr) * level.slowness)
+            run = Interpreter(level.arithmetic, self._functions, self._computed, self.budget, level.slowness)
             try:
-                with precision(rung.bits):
+                with precision(level.bits):
                     for name, value in point.items():
                         run.values[name] = run.value(value) if isinstance(value, _TREES) else value
-                    return read(run.value(expr), rung.arithmetic)
+                    return read(run.value(expr), level.arithmetic)
             except RecursionError:
                 raise TooLarge("an expression that is nested too deeply") from None
             except Postponed as postponed:
                 failure = postponed
             except TooLarge:
-                if isinstance(rung.arithmetic, Balls):
+                if isinstance(level.arithmetic, Balls):
                     raise
             except Undecided as undecided:
                 failure = undecided
-                self.budget.spend(_UNSETTLED_TIE * isinstance(rung.arithmetic, Symbols))
+                self.budget.spend(_UNSETTLED_TIE * isinstance(level.arithmetic, Symbols))
         raise failure

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from boundcheck.algebra.evaluation import FULL, Evaluator, Rung
+from boundcheck.algebra.evaluation import FULL, Evaluator, PrecisionLevel
 from boundcheck.claims.claim import Claim, definitions
 from boundcheck.claims.formula import callable_names, inline
 from boundcheck.claims.functions import FORMULAS, FUNCTIONS, read_object
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.language.names import normal_name
-from boundcheck.language.parsing import Reader, parse
+from boundcheck.language.parsing import Parser, parse
 from boundcheck.language.signatures import Kind, kind_of
 from boundcheck.language.tree import (
     CONSTANTS,
@@ -72,7 +72,7 @@ class Problem:
         parts = (part for expr in (self.show, *self.assumptions) for part in walk(expr))
         return tuple(sorted({part.name for part in parts if isinstance(part, Op) and part.name in FUNCTIONS}))
 
-    def evaluator(self, budget: Budget | None = None, ladder: tuple[Rung, ...] = FULL) -> Evaluator:
+    def evaluator(self, budget: Budget | None = None, ladder: tuple[PrecisionLevel, ...] = FULL) -> Evaluator:
         return Evaluator(FUNCTIONS, budget=budget, ladder=ladder)
 
 
@@ -95,7 +95,7 @@ def read_constant(text: str) -> Expr:
 
 def elaborate(claim: Claim) -> Problem:
     """Parse a claim. Every fault in it is a `BoundcheckError` that names the key."""
-    reader = Reader(CALLABLE)
+    reader = Parser(CALLABLE)
     with _in("show"):
         show = reader.condition(claim.show)
     with _in("assume"):

@@ -19,7 +19,7 @@ from boundcheck.exact.enclosure import dyadic
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Finding
 from boundcheck.kernel.points import read_point, write_point
-from boundcheck.language.parsing import Reader
+from boundcheck.language.parsing import Parser
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import RELATIONS, Expr, Op, op
 from boundcheck.runtime.budget import SECOND, Budget
@@ -88,7 +88,7 @@ def _traces(claim: Claim, finding: Finding, most: int) -> Iterator[tuple[Trace, 
         return
     links, typed = (
         _comparisons(problem.show),
-        _comparisons(Reader(CALLABLE, for_display=True).condition(claim.show)),
+        _comparisons(Parser(CALLABLE, for_display=True).condition(claim.show)),
     )
     failing = finding.sides and (finding.sides.left, finding.sides.right)
     place = next((i for i, link in enumerate(links) if tuple(map(to_text, link.args)) == failing), -1)

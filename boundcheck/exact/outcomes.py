@@ -14,4 +14,4 @@ class TooLarge(Undecided):
 
 
 class Postponed(TooLarge):
-    """Too large for a quick look. A patient rung of the ladder may still enclose it."""
+    """Too large for a quick look. A patient level of the ladder may still enclose it."""

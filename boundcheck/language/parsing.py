@@ -31,7 +31,7 @@ _ADVICE = {
 
 
 @dataclass
-class Reader:
+class Parser:
     """Parses the texts of one claim, and then checks the readings that depend on all of them."""
 
     functions: Collection[str] = ()
@@ -92,7 +92,7 @@ class Reader:
 
 def parse(text: str, *, functions: Collection[str] = ()) -> Expr:
     """One self-contained expression or condition."""
-    reader = Reader(functions)
+    reader = Parser(functions)
     expr = reader.expression(text)
     reader.finish(reader.names.alone)
     return expr

@@ -12,7 +12,7 @@ from boundcheck.claims.functions import FORMULAS
 from boundcheck.claims.problem import CALLABLE
 from boundcheck.commands.auditing import Audit
 from boundcheck.commands.results import Result, Results
-from boundcheck.language.parsing import Reader
+from boundcheck.language.parsing import Parser
 from boundcheck.language.tree import Expr, Op, Var, op, walk
 from boundcheck.report.audit import CONCLUSIONS, COVERS
 from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
@@ -89,7 +89,7 @@ def _templates() -> Environment:
 
 def _tree(text: str) -> Expr | None:
     """None for what is no formula, such as a class, or is too long to typeset."""
-    reader = Reader(CALLABLE, for_display=True)
+    reader = Parser(CALLABLE, for_display=True)
     try:
         if len(text) <= _LONGEST_FORMULA:
             return reader.draw(text) if "~" in text.partition("[")[0] else reader.expression(text)

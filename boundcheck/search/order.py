@@ -21,7 +21,7 @@ from boundcheck.search.prove.attempts import Example, ProvedLemma, Prover
 from boundcheck.search.refute import Refuter
 
 _GLANCE = SECOND // 8
-_DOUBTS = (SECOND // 2, SECOND, 2 * SECOND)
+_CHECKPOINTS = (SECOND // 2, SECOND, 2 * SECOND)
 """A proof that is still not found after so much work is suspect, and the refuter gets a turn."""
 _TURN = SECOND // 3
 _SMALL_DOMAIN = 20_000
@@ -109,9 +109,9 @@ class _Run:
                 if empty := self._prover.vacuous(budget.share(0.5), self._checking):
                     yield empty
                     return
-        marks, witnesses = [budget.left - work for work in _DOUBTS], list[Finding]()
+        marks, witnesses = [budget.left - work for work in _CHECKPOINTS], list[Finding]()
 
-        def doubt() -> None:
+        def refuter_turn() -> None:
             if marks and budget.left < marks[0] and self._problem.variables:
                 del marks[0]
                 witnesses.extend(self._refuter.run(self._budget.part(_TURN)))
@@ -119,7 +119,7 @@ class _Run:
                     raise OutOfTime
 
         with contextlib.suppress(OutOfTime):
-            self._proof = self._prover.search(budget, doubt)
+            self._proof = self._prover.search(budget, refuter_turn)
         yield from witnesses
         if self._proof is not None:
             self._tried[-1] = "it holds wherever the assumptions do, but no point that meets them was found"

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck.algebra.arithmetic import Balls
-from boundcheck.algebra.evaluation import FULL, Evaluator, Rung
+from boundcheck.algebra.evaluation import FULL, Evaluator, PrecisionLevel
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.language.parsing import parse
@@ -42,9 +42,9 @@ def test_enclosures_hold_the_value_and_are_narrow(expr, point):
 
 @settings(max_examples=400)
 @given(numbers(), points, st.sampled_from(FULL))
-def test_each_rung_alone_is_right_or_silent(expr, point, rung):
+def test_each_rung_alone_is_right_or_silent(expr, point, level):
     try:
-        assert_encloses(Evaluator(ladder=(rung,)), expr, point)
+        assert_encloses(Evaluator(ladder=(level,)), expr, point)
     except Undecided:
         return
 
@@ -278,7 +278,7 @@ def test_a_sum_enclosed_in_blocks_holds_the_plain_sum(body, low):
         patch.multiple("boundcheck.builtins.binders.adding", _PATIENT_BITS=0, MAX_TERMS=9),
         contextlib.suppress(Undecided),
     ):
-        assert_encloses(Evaluator(ladder=(Rung(30, Balls(99), 1),)), expr, {})
+        assert_encloses(Evaluator(ladder=(PrecisionLevel(30, Balls(99), 1),)), expr, {})
 
 
 def test_a_law_reads_the_outer_variable_that_a_later_draw_hides():

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.language.latex import to_latex
-from boundcheck.language.parsing import MAX_LENGTH, Reader, parse
+from boundcheck.language.parsing import MAX_LENGTH, Parser, parse
 from boundcheck.language.printing import number_text, to_text
 from boundcheck.language.tree import MAX_DEPTH, Num
 from boundcheck.runtime.errors import LimitError
 
 
 def read(text):
-    reader = Reader()
+    reader = Parser()
     expr = reader.expression(text)
     reader.finish()
     return expr

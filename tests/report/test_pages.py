@@ -12,7 +12,7 @@ from hypothesis import given
 
 import boundcheck
 from boundcheck.language.latex import to_latex
-from boundcheck.language.parsing import Reader
+from boundcheck.language.parsing import Parser
 from boundcheck.report.mathml import to_mathml
 
 MARKUP = "<img src=x onerror=alert(1)></pre>{{ 7*7 }}\x1b[31m"
@@ -113,7 +113,7 @@ def test_mathml_is_well_formed(expr):
     ],
 )
 def test_typesetting_keeps_the_meaning(text, latex):
-    assert to_latex(Reader(for_display=True).expression(text)) == latex
+    assert to_latex(Parser(for_display=True).expression(text)) == latex
 
 
 def test_the_audit_writes_a_page_with_the_formulas_that_a_claim_calls(cli, tmp_path):

@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 _COUNT = 400
 _ROUNDING = 4e-16
 _SAFETY = 20
-_DOUBT = 10_000
+_SLACK = 10_000
 _LONGEST_TAIL = 400
 
 
@@ -65,12 +65,12 @@ class Samples:
     def may_vanish_at(self, term: Term, name: str, value: Term) -> bool:
         """Whether the term could be 0 throughout, with a value put for a variable."""
         found, error = self._moved(name, value)._with_error(term)
-        return not (abs(found) > _DOUBT * error + 1e-9).any()
+        return not (abs(found) > _SLACK * error + 1e-9).any()
 
     def is_negative_at(self, term: Term, name: str, value: Term) -> bool:
         """Whether the term is plainly negative somewhere, with a value put for a variable."""
         found, error = self._moved(name, value)._with_error(term)
-        return bool((found < -_DOUBT * error - 1e-9).any())
+        return bool((found < -_SLACK * error - 1e-9).any())
 
     def _moved(self, name: str, value: Term) -> "Samples":
         if (name, value) not in self._moves:

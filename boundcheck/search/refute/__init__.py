@@ -2,7 +2,7 @@
 
 solving     where sides meet and denominators vanish, along one variable
 chart       coordinates in which ends, landmarks and infinity are within reach
-gauge       how near the claim is to failing at a point
+evaluator       how near the claim is to failing at a point
 search      simple points, samples, and descents (`descent` is the numerical method)
 models      candidates from Z3
 shrinking   from a witness to the simplest one (`simplicity` is the order)

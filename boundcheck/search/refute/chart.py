@@ -17,7 +17,7 @@ from flint import fmpq
 from boundcheck.algebra.ranges import Box
 from boundcheck.exact.interval import Interval
 from boundcheck.language.tree import Expr, Num, Op, Var, size_of, substitute, variables
-from boundcheck.search.refute.gauge import Gauge, Point, Value, without_not
+from boundcheck.search.refute.margins import MarginEvaluator, Point, Value, without_not
 from boundcheck.search.refute.solving import LEVEL, ONE, ZERO, breakpoints, landmarks
 
 END = -1
@@ -115,8 +115,8 @@ class Axis:
 class Atlas:
     """A few charts of one domain, in the orders that leave the fewest assumptions unsolved."""
 
-    def __init__(self, gauge: Gauge, random: Random, *, last: str = "") -> None:
-        problem = gauge.problem
+    def __init__(self, evaluator: MarginEvaluator, random: Random, *, last: str = "") -> None:
+        problem = evaluator.problem
         self._integers = problem.integers
         shortest_first = sorted(map(without_not, problem.assumptions), key=size_of)
         self._assumptions = [each for each in shortest_first if isinstance(each, Op)]
@@ -171,9 +171,9 @@ class Atlas:
 
 
 class Chart:
-    def __init__(self, axes: tuple[Axis, ...], gauge: Gauge, box: Box) -> None:
+    def __init__(self, axes: tuple[Axis, ...], evaluator: MarginEvaluator, box: Box) -> None:
         self.axes = axes
-        self._gauge = gauge
+        self._evaluator = evaluator
         self._box = {name: _box_span(side) for name, side in box.items()}
         self._spans: dict[tuple[object, ...], Span] = {}
 
@@ -183,7 +183,7 @@ class Chart:
         """`snap` may replace each free real value by one nearby."""
         point: dict[str, Value] = {}
         for axis, coordinate in zip(self.axes, coordinates, strict=True):
-            self._gauge.budget.spend(14 + min(abs(coordinate.u), 1e6) / 20 * math.isfinite(coordinate.u))
+            self._evaluator.budget.spend(14 + min(abs(coordinate.u), 1e6) / 20 * math.isfinite(coordinate.u))
             span = self.span(axis, point)
             mark = self._place(axis, span, coordinate, point)
             if axis.integer:
@@ -233,13 +233,15 @@ class Chart:
     def value(self, mark: Mark, earlier: Point) -> Value:
         if mark.exact is None:
             return mark.near
-        self._gauge.budget.spend(4 * size_of(mark.exact))
+        self._evaluator.budget.spend(4 * size_of(mark.exact))
         known = {name: Num(value) if isinstance(value, fmpq) else value for name, value in earlier.items()}
         exact = substitute(mark.exact, known)
         return exact if size_of(exact) <= _LONGEST_SYMBOL else mark.near
 
     def _mark(self, expr: Expr, earlier: Point) -> Mark | None:
-        found = self._gauge.number(expr, {name: earlier[name] for name in variables(expr) if name in earlier})
+        found = self._evaluator.number(
+            expr, {name: earlier[name] for name in variables(expr) if name in earlier}
+        )
         return found and Mark(found[0], None if found[1] else expr)
 
     def _landmark(self, landmark: Expr, level: int, earlier: Point) -> Mark | None:
@@ -250,7 +252,7 @@ class Chart:
 
     def _allowed(self, assumption: Op, cuts: Sequence[Expr], name: str, earlier: Point, within: Span) -> Span:
         """The least span that holds all the values which one assumption allows, `within` the others' span."""
-        self._gauge.budget.spend(12)
+        self._evaluator.budget.spend(12)
         left, right = assumption.args[0], assumption.args[-1]
         if assumption.name in _MIRROR and Var(name) in (left, right):
             relation, bound = (
@@ -268,7 +270,7 @@ class Chart:
             return Span()
 
         def allows(value: fmpq) -> bool:
-            return self._gauge.holds(assumption, {**earlier, name: value})
+            return self._evaluator.holds(assumption, {**earlier, name: value})
 
         def end_at(mark: Mark) -> Mark:
             return mark._replace(closed=allows(mark.near) if mark.exact is None else "=" in assumption.name)

@@ -14,7 +14,7 @@ from boundcheck.language.tree import Num, Var, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.refute.chart import Atlas
-from boundcheck.search.refute.gauge import Aim, Gauge, Point, Reading, Scale
+from boundcheck.search.refute.margins import MarginEvaluator, Objective, Point, Reading, Scale
 from boundcheck.search.refute.search import Search
 
 _ROUGH, _FINE = 1e-3, 1e-11
@@ -29,8 +29,8 @@ def mildest_failure(problem: Problem, constant: str, way: int, start: fmpq, budg
     """
     beyond = op(">" if way > 0 else "<", Var(constant), Num(start - way))
     failures = replace(problem, show=beyond, assumptions=(*problem.assumptions, op("not", problem.show)))
-    gauge, aim = Gauge(failures), Aim(beyond, Scale.PLAIN)
-    gauge.most_work = budget.left / 100
+    evaluator, objective = MarginEvaluator(failures), Objective(beyond, Scale.PLAIN)
+    evaluator.most_work = budget.left / 100
     best: tuple[float, Point | None] = (math.inf, None)
 
     def observe(point: Point, reading: Reading) -> None:
@@ -44,16 +44,16 @@ def mildest_failure(problem: Problem, constant: str, way: int, start: fmpq, budg
         )
         if box is None:
             return None
-        search = Search(Atlas(gauge, Random(0), last=constant), gauge, box, observe)
+        search = Search(Atlas(evaluator, Random(0), last=constant), evaluator, box, observe)
         for left in range(_ROUNDS, 0, -1):
             stint = budget.part(budget.left / left)
-            gauge.budget = stint.part(stint.left * 0.6)
+            evaluator.budget = stint.part(stint.left * 0.6)
             with contextlib.suppress(OutOfTime):
                 while not search.exhausted:
-                    search.simple_points(aim)
-                    search.descent(aim, _ROUGH)
-            gauge.budget = stint
+                    search.simple_points(objective)
+                    search.descent(objective, _ROUGH)
+            evaluator.budget = stint
             with contextlib.suppress(OutOfTime):
                 for chart in search.charts if best[1] is not None else ():
-                    search.descend(chart, chart.locate(gauge.rationals(best[1] or {})), aim, _FINE)
+                    search.descend(chart, chart.locate(evaluator.rationals(best[1] or {})), objective, _FINE)
     return best[1]

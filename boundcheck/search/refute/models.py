@@ -9,7 +9,7 @@ from flint import fmpq, fmpz, fmpz_poly
 from boundcheck.language.tree import CONNECTIVES, RELATIONS, Expr, Num, Op, Var, number, op, size_of, walk
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
-from boundcheck.search.refute.gauge import Gauge, Value
+from boundcheck.search.refute.margins import MarginEvaluator, Value
 from boundcheck.search.refute.solving import ZERO, solutions
 
 _ALGEBRAIC = {
@@ -42,7 +42,7 @@ def algebraic(expr: Expr) -> bool:
     )
 
 
-def model_points(gauge: Gauge, work: float, *, failing: bool) -> list[dict[str, Value]] | None:
+def model_points(evaluator: MarginEvaluator, work: float, *, failing: bool) -> list[dict[str, Value]] | None:
     """Points that satisfy the algebraic assumptions and, if `failing`, not the claim.
 
     The list is empty when there is none, and None when Z3 could not tell with so much work.
@@ -51,7 +51,7 @@ def model_points(gauge: Gauge, work: float, *, failing: bool) -> list[dict[str, 
 
     from boundcheck.search.refute.to_z3 import NotAlgebraic, Translation
 
-    problem = gauge.problem
+    problem = evaluator.problem
     translation = Translation(problem.integers)
     solver = z3.Solver(ctx=translation.context)
     for assumption in problem.assumptions:
@@ -63,14 +63,14 @@ def model_points(gauge: Gauge, work: float, *, failing: bool) -> list[dict[str, 
         except NotAlgebraic:
             return []
     solver.add(*translation.roots)
-    answer = _solve(solver, gauge.budget, work)
+    answer = _solve(solver, evaluator.budget, work)
     if answer != z3.sat:
         return [] if answer == z3.unsat else None
     model = solver.model()
     values = {
         name: model.eval(translation.variable(name), model_completion=True) for name in problem.variables
     }
-    return list(_points(values, gauge))
+    return list(_points(values, evaluator))
 
 
 def _solve(solver: Any, budget: Budget, work: float) -> Any:
@@ -85,7 +85,7 @@ def _solve(solver: Any, budget: Budget, work: float) -> Any:
     return answer
 
 
-def _points(values: dict[str, Any], gauge: Gauge) -> Iterator[dict[str, Value]]:
+def _points(values: dict[str, Any], evaluator: MarginEvaluator) -> Iterator[dict[str, Value]]:
     """Irrational values are tried rounded, and then in closed form."""
     rounded = {
         name: fmpq((value.approx(_DIGITS) if hasattr(value, "approx") else value).as_string())
@@ -93,7 +93,7 @@ def _points(values: dict[str, Any], gauge: Gauge) -> Iterator[dict[str, Value]]:
     }
     yield dict(rounded)
     roots = {
-        name: _closed_form(value, rounded[name], gauge)
+        name: _closed_form(value, rounded[name], evaluator)
         for name, value in values.items()
         if hasattr(value, "approx")
     }
@@ -101,7 +101,7 @@ def _points(values: dict[str, Any], gauge: Gauge) -> Iterator[dict[str, Value]]:
         yield {**rounded, **roots}
 
 
-def _closed_form(root: Any, near: fmpq, gauge: Gauge) -> Value:
+def _closed_form(root: Any, near: fmpq, evaluator: MarginEvaluator) -> Value:
     """The root as an expression, if its minimal polynomial is of low degree or of the form x^k - c."""
     _, factors = fmpz_poly([fmpz(each.as_string()) for each in root.poly()]).factor()
     minimal = min((factor for factor, _ in factors), key=lambda factor: abs(factor(near)))
@@ -113,6 +113,6 @@ def _closed_form(root: Any, near: fmpq, gauge: Gauge) -> Value:
         if coefficient
     )
     for solution in solutions(op("+", *terms), ZERO, "x") or ():
-        if (value := gauge.number(solution, {})) and abs(value[0] - near) < fmpq(1, 10 ** (_DIGITS // 2)):
+        if (value := evaluator.number(solution, {})) and abs(value[0] - near) < fmpq(1, 10 ** (_DIGITS // 2)):
             return solution
     return near

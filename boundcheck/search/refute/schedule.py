@@ -21,7 +21,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.search.refute.chart import Atlas
-from boundcheck.search.refute.gauge import Gauge, Point, Reading
+from boundcheck.search.refute.margins import MarginEvaluator, Point, Reading
 from boundcheck.search.refute.models import algebraic, model_points
 from boundcheck.search.refute.search import Search
 from boundcheck.search.refute.shrinking import Shrinker
@@ -35,7 +35,7 @@ _BEFORE_Z3 = 0.1 * SECOND
 _SHARES = {"simple points": 1.0, "samples": 2.0, "descent": 8.0, "z3": 3.0, "evaluation": 1.0}
 _DEAR = SECOND
 _SMALL_BITS = 14
-_SHARE_OF_DOUBTS = 0.2
+_SHARE_OF_TIES = 0.2
 _SHORT_BITS = 180
 _EXAMPLES_COMPARED = 20
 
@@ -57,9 +57,9 @@ class Refuter:
         """A simple point that is certainly in the domain, once one has been seen."""
         self._problem = problem
         self._shrinks = shrink
-        self._gauge = Gauge(problem)
+        self._evaluator = MarginEvaluator(problem)
         self._random = Random(seed)
-        self._atlas = Atlas(self._gauge, self._random)
+        self._atlas = Atlas(self._evaluator, self._random)
         self._postponed: list[tuple[Any, str, Point]] = []
         self._put_off: set[str] = set()
         self._box: Box = {}
@@ -77,7 +77,7 @@ class Refuter:
 
         Confirming and shrinking a witness have allowances of their own: no other prover will need the work.
         """
-        self._gauge.budget = budget
+        self._evaluator.budget = budget
         try:
             while not self._over:
                 self._stint()
@@ -93,7 +93,7 @@ class Refuter:
         total = self._spent.total()
         # Most stints keep to cheap points, so that a few dear ones cannot use up the work.
         allowance = (5_000 + total / 20) / self._random.choice((1, 4, 16))
-        self._gauge.most_work = max(allowance, 2_000 + 20 * size_of(self._problem.show))
+        self._evaluator.most_work = max(allowance, 2_000 + 20 * size_of(self._problem.show))
         if self._search is None:
             self._charge("hint", self._begin)
             return
@@ -107,7 +107,7 @@ class Refuter:
             }
         if (total > _BEFORE_Z3 or not ways) and self._z3_may_help():
             ways["z3"] = self._ask_z3
-        if self._postponed and (total > _BEFORE_Z3 or not ways) and self._gauge.budget.left > _DEAR / 2:
+        if self._postponed and (total > _BEFORE_Z3 or not ways) and self._evaluator.budget.left > _DEAR / 2:
             ways["evaluation"] = self._try_postponed
         if not ways:
             raise OutOfTime
@@ -118,42 +118,46 @@ class Refuter:
 
     def _try_postponed(self) -> None:
         """The simplest of the points that were too dear."""
-        self._gauge.most_work = min(_DEAR, self._gauge.budget.left / 2)
+        self._evaluator.most_work = min(_DEAR, self._evaluator.budget.left / 2)
         *_, point = heapq.heappop(self._postponed)
-        if (reading := self._gauge.read(point, None)).status != "too large":
+        if (reading := self._evaluator.read(point, None)).status != "too large":
             self._observe(point, reading)
 
     def _charge(self, method: str, work: Callable[[], object]) -> None:
-        whole, self._method = self._gauge.budget, method
-        part = self._gauge.budget = whole.part(1000 * SECOND)
+        whole, self._method = self._evaluator.budget, method
+        part = self._evaluator.budget = whole.part(1000 * SECOND)
         before = part.left
         try:
             part.spend(5)
             work()
         finally:
-            self._gauge.budget = whole
+            self._evaluator.budget = whole
             self._spent[method] += int(before - part.left)
 
     def _begin(self) -> None:
-        problem, gauge = self._problem, self._gauge
+        problem, evaluator = self._problem, self._evaluator
         if set(problem.hint) == set(problem.variables):
             hinted = {
                 name: value.value if isinstance(value, Num) else value for name, value in problem.hint.items()
             }
             self._method = "hint" if hinted else "evaluation"
             self._accuse(hinted, _CONFIRMING)
-        box = domain.bounds(problem, gauge.budget)
+        box = domain.bounds(problem, evaluator.budget)
         if box is None:
             self._over = True
             return
         self._box = box
-        search = self._search = Search(self._atlas, gauge, box, self._observe, self._random.getrandbits(32))
-        near = {name: found[0] for name, value in problem.hint.items() if (found := gauge.number(value, {}))}
+        search = self._search = Search(
+            self._atlas, evaluator, box, self._observe, self._random.getrandbits(32)
+        )
+        near = {
+            name: found[0] for name, value in problem.hint.items() if (found := evaluator.number(value, {}))
+        }
         if near and len(near) == len(problem.variables):
-            search.descend(search.charts[0], search.charts[0].locate(near), search.random_aim())
+            search.descend(search.charts[0], search.charts[0].locate(near), search.random_objective())
         elif near:
             pinned = box | {name: Interval.point(value) for name, value in near.items()}
-            search = Search(self._atlas, gauge, pinned, self._observe)
+            search = Search(self._atlas, evaluator, pinned, self._observe)
             for _ in range(6):
                 search.simple_points()
                 search.descent()
@@ -170,7 +174,7 @@ class Refuter:
         self._z3_done = True
         for failing in (True, False):
             if algebraic(self._problem.show) if failing else self.example is None:
-                points = model_points(self._gauge, work, failing=failing)
+                points = model_points(self._evaluator, work, failing=failing)
                 self._z3_done &= points is not None
                 for point in points or ():
                     if failing:
@@ -191,32 +195,32 @@ class Refuter:
         elif reading.status in ("fails", "tied") or (
             reading.status == "doubtful" and self._method == "simple points"
         ):
-            self._with_doubts(point, lambda: self._accuse(point, 10 * self._gauge.most_work))
+            self._settling_tie(point, lambda: self._accuse(point, 10 * self._evaluator.most_work))
         if reading.inside and (
             self.example is None
             or (self._method == "simple points" and len(self._examples) < _EXAMPLES_COMPARED)
         ):
             self._keep_example(point)
         elif self.example is None and reading.status != "too large":
-            self._with_doubts(point, lambda: self._keep_example(point))
+            self._settling_tie(point, lambda: self._keep_example(point))
 
-    def _with_doubts(self, point: Point, settle: Callable[[], None]) -> None:
+    def _settling_tie(self, point: Point, settle: Callable[[], None]) -> None:
         """Settling a tie is slow, so it is kept for short points, and to a share of the work."""
-        affordable = self._spent["doubts"] <= 2 * _HEAD_START + _SHARE_OF_DOUBTS * self._spent.total()
+        affordable = self._spent["ties"] <= 2 * _HEAD_START + _SHARE_OF_TIES * self._spent.total()
         if affordable and _short(point, _SHORT_BITS):
             before = self._spent["kernel"]
             settle()
-            self._spent["doubts"] += self._spent["kernel"] - before
+            self._spent["ties"] += self._spent["kernel"] - before
 
     def _keep_example(self, point: Point) -> None:
         integers = self._problem.integers
-        self._gauge.budget.spend(40 * len(point))
+        self._evaluator.budget.spend(40 * len(point))
         ordered = {name: point[name] for name in self._problem.variables}
         if self._examples and simplicity(self._examples[-1], integers) <= simplicity(ordered, integers):
             self._examples.append(self._examples[-1])
             return
         texts = self._texts(point)
-        with self._kernel_work(10 * self._gauge.most_work) as budget:
+        with self._kernel_work(10 * self._evaluator.most_work) as budget:
             if domain.in_domain(
                 self._problem, self._problem.evaluator(budget), read_point(self._problem, texts)
             ):
@@ -229,14 +233,14 @@ class Refuter:
     @contextlib.contextmanager
     def _kernel_work(self, work: float) -> Iterator[Budget]:
         """An allowance for the kernel. If it refuses, or cannot finish, the block just ends."""
-        allowance = Budget(work, self._gauge.budget.deadline)
+        allowance = Budget(work, self._evaluator.budget.deadline)
         with contextlib.suppress(Rejected, Undecided, Undefined, OutOfTime, BoundcheckError):
             yield allowance
         spent = 100 + 60 * len(self._problem.variables) + work - allowance.left
         self._spent["kernel"] += int(spent)
         self._last_kernel_work = spent
         with contextlib.suppress(OutOfTime):  # the next step notices
-            self._gauge.budget.spend(spent)
+            self._evaluator.budget.spend(spent)
 
     def _verdict(self, point: Point, work: float) -> Finding | None:
         with self._kernel_work(work) as budget:
@@ -261,9 +265,9 @@ class Refuter:
 
         # What was hard to find is hard to shrink.
         work = _SHRINKING + min(2 * _SHRINKING, 3 * self._spent.total())
-        self._gauge.budget = Budget(work, self._gauge.budget.deadline)
-        self._gauge.most_work = max(2_000, 3 * self._last_kernel_work)
+        self._evaluator.budget = Budget(work, self._evaluator.budget.deadline)
+        self._evaluator.most_work = max(2_000, 3 * self._last_kernel_work)
         with contextlib.suppress(OutOfTime):
-            box = self._box or domain.bounds(self._problem, self._gauge.budget)
-            Shrinker(self._atlas, self._gauge, box or {}, found.point, confirm).shrink()
+            box = self._box or domain.bounds(self._problem, self._evaluator.budget)
+            Shrinker(self._atlas, self._evaluator, box or {}, found.point, confirm).shrink()
         return best

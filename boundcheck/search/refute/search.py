@@ -14,11 +14,11 @@ from boundcheck.language.parsing import parse
 from boundcheck.language.tree import Expr, Op, Var, conjuncts, variables, walk
 from boundcheck.search.refute import descent
 from boundcheck.search.refute.chart import END, Atlas, Axis, Chart, Coordinate, Mark, Span, point_key
-from boundcheck.search.refute.gauge import (
+from boundcheck.search.refute.margins import (
     APART,
     OUTSIDE,
-    Aim,
-    Gauge,
+    MarginEvaluator,
+    Objective,
     Point,
     Reading,
     Scale,
@@ -31,7 +31,7 @@ from boundcheck.search.refute.solving import hazards
 Observer = Callable[[Point, Reading], None]
 """Sees every new point. It may end the search by raising."""
 
-_Niche = tuple[Aim, str, int]
+_Niche = tuple[Objective, str, int]
 
 _SPREADS = (1.5, 4.0, 15.0, 80.0, 2000.0)
 _SPREAD_WEIGHTS = (45, 30, 18, 6, 1)
@@ -54,18 +54,20 @@ _TOUCHING = 1e-7
 class Search:
     """Looks within a box. Each public method does one short stint, and later stints go elsewhere."""
 
-    def __init__(self, atlas: Atlas, gauge: Gauge, box: Box, observe: Observer, seed: int = 0) -> None:
-        self.charts = [Chart(axes, gauge, box) for axes in atlas.orders]
+    def __init__(
+        self, atlas: Atlas, evaluator: MarginEvaluator, box: Box, observe: Observer, seed: int = 0
+    ) -> None:
+        self.charts = [Chart(axes, evaluator, box) for axes in atlas.orders]
         self._walled = atlas.walled
-        self._gauge = gauge
+        self._evaluator = evaluator
         self._observe = observe
         self._random = Random(seed)
-        show = without_not(gauge.problem.show)
+        show = without_not(evaluator.problem.show)
         counting = any(isinstance(part, Op) and part.name in _COUNTING for part in walk(show))
         self._scale_weights = (4, 6, 1, 1) if counting else (6, 1, 2, 1)
         self._goals = conjuncts(show)
         self._hazards = [each for each in dict.fromkeys(hazards(show)) if _intricate(each, show)]
-        self._seen: dict[tuple[object, ...], tuple[Aim | None, float]] = {}
+        self._seen: dict[tuple[object, ...], tuple[Objective | None, float]] = {}
         self._repeats = self._descents = 0
         self._elite: dict[_Niche, tuple[float, Chart, list[Coordinate]]] = {}
         self._visits = Counter[_Niche]()
@@ -77,38 +79,38 @@ class Search:
         """Nothing new has turned up for a long time, as in a small finite domain."""
         return self._repeats > _STALE or (not self.charts[0].axes and bool(self._seen))
 
-    def probe(self, point: Point, aim: Aim | None = None) -> float:
+    def probe(self, point: Point, objective: Objective | None = None) -> float:
         key = point_key(point)
-        self._gauge.budget.spend(12 + 2 * len(point))
+        self._evaluator.budget.spend(12 + 2 * len(point))
         known = self._seen.get(key)
         self._repeats = self._repeats + 1 if known else 0
-        if known and aim in (None, known[0]):
+        if known and objective in (None, known[0]):
             return known[1]
-        reading = self._gauge.read(point, aim)
+        reading = self._evaluator.read(point, objective)
         if len(self._seen) > _MOST_REMEMBERED:
             self._seen.clear()
-        self._seen[key] = aim, reading.margin
+        self._seen[key] = objective, reading.margin
         self._observe(point, reading)
         return reading.margin
 
-    def simple_points(self, aim: Aim | None = None) -> None:
+    def simple_points(self, objective: Objective | None = None) -> None:
         """The next few combinations of small numbers, ends and landmarks, simplest first."""
         for ranks in islice(self._ranks, 8 if self.charts[0].axes else 1):
             for chart in self.charts[:2]:
                 point: dict[str, Value] = {}
                 for axis, rank in zip(chart.axes, ranks, strict=True):
-                    self._gauge.budget.spend(5)
+                    self._evaluator.budget.spend(5)
                     choices = self._simple_values(chart, axis, point)
                     if rank >= len(choices):
                         break
                     point[axis.name] = choices[rank]
                 else:
-                    self.probe(point, aim)
+                    self.probe(point, objective)
 
     def _simple_values(self, chart: Chart, axis: Axis, earlier: Point) -> list[Value]:
         key = (id(chart), axis.name, point_key(earlier))
         if key not in self._choices:
-            self._gauge.budget.spend(300)
+            self._evaluator.budget.spend(300)
             span = chart.span(axis, earlier)
             marks = span.only or list(chart.marks(axis, span, earlier, (1, 2, 3, 0)))
             values = (
@@ -119,19 +121,19 @@ class Search:
             self._choices[key] = list({point_key({"": value}): value for value in values}.values())
         return self._choices[key]
 
-    def _height(self, chart: Chart, coordinates: list[Coordinate], aim: Aim) -> float:
+    def _height(self, chart: Chart, coordinates: list[Coordinate], objective: Objective) -> float:
         """The margin at some coordinates. The best place of each order of magnitude is kept, to start from."""
         point = chart.point(coordinates)
-        margin = self.probe(point, aim)
+        margin = self.probe(point, objective)
         if 0 < margin < APART:
-            niche = (aim, *_order_of_magnitude(point))
+            niche = (objective, *_order_of_magnitude(point))
             if niche not in self._elite or margin < self._elite[niche][0]:
                 self._elite[niche] = margin, chart, coordinates
-        return margin or 3 * OUTSIDE  # an exact tie is a false bottom: nothing leads on from it
+        return margin or 3 * OUTSIDE  # an exact tie is a local minimum: nothing leads on from it
 
-    def samples(self, aim: Aim | None = None, size: int = 12) -> tuple[Chart, list[Coordinate]]:
+    def samples(self, objective: Objective | None = None, size: int = 12) -> tuple[Chart, list[Coordinate]]:
         """A few random points, and the one with the least margin."""
-        aim = aim or self.random_aim()
+        objective = objective or self.random_objective()
         chart = self._random.choice(self.charts)
         spread = self._spread()
         diagonal = len(chart.axes) > 2 and self._random.random() < 0.1  # symmetric claims are tight there
@@ -140,7 +142,7 @@ class Search:
             drawn = [self._coordinate(axis, spread) for axis in chart.axes]
             if diagonal:
                 drawn[1:] = (_at_landmark(axis, Var(chart.axes[0].name)) for axis in chart.axes[1:])
-            margin = self._height(chart, drawn, aim)
+            margin = self._height(chart, drawn, objective)
             if best is None or margin < best[0]:
                 best = margin, drawn
             if tries >= size and best[0] < APART:
@@ -170,42 +172,42 @@ class Search:
         )
         return Coordinate(anchor, random.choice((1, -1)), u, random.random() < 0.5, level)
 
-    def random_aim(self) -> Aim:
+    def random_objective(self) -> Objective:
         hazard = self._hazards and self._random.random() < 0.15
         condition: Expr = self._random.choice(self._hazards if hazard else self._goals)
-        return Aim(condition, self._random.choices(list(Scale), self._scale_weights)[0])
+        return Objective(condition, self._random.choices(list(Scale), self._scale_weights)[0])
 
-    def descent(self, aim: Aim | None = None, tolerance: float = _TOLERANCE) -> None:
+    def descent(self, objective: Objective | None = None, tolerance: float = _TOLERANCE) -> None:
         """Go downhill from the best of a few samples, or from a good place seen before. Most descents are short."""
-        aim = aim or self.random_aim()
-        niches = [niche for niche in self._elite if niche[0] == aim]
+        objective = objective or self.random_objective()
+        niches = [niche for niche in self._elite if niche[0] == objective]
         if niches and self._random.random() < _RETURNING:
             weights = [1 / (1 + self._visits[niche]) ** 2 for niche in niches]
             niche = self._random.choices(niches, weights)[0]
             self._visits[niche] += 1
             _, chart, start = self._elite[niche]
         else:
-            chart, start = self.samples(aim, self._random.choice((1, 2, 4, 10)))
+            chart, start = self.samples(objective, self._random.choice((1, 2, 4, 10)))
         self._descents += 1
-        with self._gauge.allowing(_DESCENT * (self._descents & -self._descents) ** 0.7):
-            self.descend(chart, start, aim, tolerance)
+        with self._evaluator.allowing(_DESCENT * (self._descents & -self._descents) ** 0.7):
+            self.descend(chart, start, objective, tolerance)
 
     def descend(
-        self, chart: Chart, start: Sequence[Coordinate], aim: Aim, tolerance: float = _TOLERANCE
+        self, chart: Chart, start: Sequence[Coordinate], objective: Objective, tolerance: float = _TOLERANCE
     ) -> None:
         here = list(start)
-        margin = self._height(chart, here, aim)
+        margin = self._height(chart, here, objective)
         if len(here) > 1 and self._random.random() < _HOLDING:
-            # Margins often shrink with the scale, towards a false bottom. Holding one variable fixes the scale.
+            # Margins often shrink with the scale, towards a local minimum. Holding one variable fixes the scale.
             widths = [abs(each.u) if math.isfinite(each.u) else 0.0 for each in here]
             held = self._random.choices(range(len(here)), [width + 0.1 for width in widths])[0]
             for _ in range(2):
-                here, margin = self._slide(chart, here, aim, tolerance, held)
-                here, margin = self._hop(chart, here, margin, aim, held)
+                here, margin = self._slide(chart, here, objective, tolerance, held)
+                here, margin = self._hop(chart, here, margin, objective, held)
         for leg in range(3):
             before = margin
-            here, margin = self._slide(chart, here, aim, tolerance)
-            here, margin = self._hop(chart, here, margin, aim)
+            here, margin = self._slide(chart, here, objective, tolerance)
+            here, margin = self._hop(chart, here, margin, objective)
             if (
                 len(here) == 1
                 or margin == math.inf
@@ -213,16 +215,21 @@ class Search:
             ):
                 break
         if margin < OUTSIDE:
-            self._snap(chart, here, aim, symbolic=margin < _TOUCHING)
+            self._snap(chart, here, objective, symbolic=margin < _TOUCHING)
 
     def _slide(
-        self, chart: Chart, start: list[Coordinate], aim: Aim, tolerance: float, held: int | None = None
+        self,
+        chart: Chart,
+        start: list[Coordinate],
+        objective: Objective,
+        tolerance: float,
+        held: int | None = None,
     ) -> tuple[list[Coordinate], float]:
         def placed(us: Sequence[float]) -> list[Coordinate]:
             return [Coordinate(old[0], old[1], u, *old[3:]) for old, u in zip(start, us, strict=True)]
 
         def height(us: Sequence[float]) -> float:
-            return self._height(chart, placed(us), aim)
+            return self._height(chart, placed(us), objective)
 
         us = [coordinate.u for coordinate in start]
         free = [place for place, u in enumerate(us) if math.isfinite(u) and place != held]
@@ -237,7 +244,12 @@ class Search:
         return placed(us), margin
 
     def _hop(
-        self, chart: Chart, here: list[Coordinate], margin: float, aim: Aim, held: int | None = None
+        self,
+        chart: Chart,
+        here: list[Coordinate],
+        margin: float,
+        objective: Objective,
+        held: int | None = None,
     ) -> tuple[list[Coordinate], float]:
         """Change one coordinate at a time: to its ends, off an end, to a neighbour, or to anywhere."""
         for place, axis in enumerate(chart.axes):
@@ -255,27 +267,29 @@ class Search:
             options += [self._coordinate(axis, self._spread()) for _ in range(3)]
             for option in options:
                 trial = [*here[:place], option, *here[place + 1 :]]
-                if (height := self._height(chart, trial, aim)) < margin:
+                if (height := self._height(chart, trial, objective)) < margin:
                     here, margin = trial, height
         return here, margin
 
-    def _snap(self, chart: Chart, here: list[Coordinate], aim: Aim, *, symbolic: bool) -> None:
+    def _snap(self, chart: Chart, here: list[Coordinate], objective: Objective, *, symbolic: bool) -> None:
         """A claim that fails only at one point, such as x = e, is approached but never hit."""
         if all(axis.integer for axis in chart.axes):
             return
         for error in (1e-2, 1e-5, 1e-9):
-            self._gauge.budget.spend(30 * len(here))
-            self.probe(chart.point(here, partial(simplest_near, error=error)), aim)
-        if symbolic and _strict(aim.condition):
-            self._gauge.budget.spend(500 * len(here))
-            self.probe(chart.point(here, _closed_form), aim)
+            self._evaluator.budget.spend(30 * len(here))
+            self.probe(chart.point(here, partial(simplest_near, error=error)), objective)
+        if symbolic and _strict(objective.condition):
+            self._evaluator.budget.spend(500 * len(here))
+            self.probe(chart.point(here, _closed_form), objective)
             free = [place for place, each in enumerate(here) if math.isfinite(each.u)]
             if len(free) > 1:  # the sides may touch along a curve: make all but one variable simple
-                rounded = self._gauge.rationals(chart.point(here, partial(simplest_near, error=0.05)))
+                rounded = self._evaluator.rationals(chart.point(here, partial(simplest_near, error=0.05)))
                 moving = self._random.choice(free)
                 for place in set(free) - {moving}:
                     here[place] = Coordinate.at(rounded[chart.axes[place].name])
-                self.probe(chart.point(self._slide(chart, here, aim, _TOLERANCE)[0], _closed_form), aim)
+                self.probe(
+                    chart.point(self._slide(chart, here, objective, _TOLERANCE)[0], _closed_form), objective
+                )
 
 
 def _at_landmark(axis: Axis, landmark: Expr) -> Coordinate:

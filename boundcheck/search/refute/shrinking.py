@@ -9,7 +9,7 @@ from flint import fmpq
 from boundcheck.algebra.ranges import Box
 from boundcheck.exact.interval import Interval
 from boundcheck.search.refute.chart import Atlas, Chart, Coordinate, point_key
-from boundcheck.search.refute.gauge import Gauge, Point, Reading, Status, Value
+from boundcheck.search.refute.margins import MarginEvaluator, Point, Reading, Status, Value
 from boundcheck.search.refute.search import Search
 from boundcheck.search.refute.simplicity import (
     SMALL,
@@ -39,48 +39,48 @@ class Shrinker:
     def __init__(
         self,
         atlas: Atlas,
-        gauge: Gauge,
+        evaluator: MarginEvaluator,
         box: Box,
         start: Point,
         confirm: Callable[[Point], bool],
         suspect: tuple[Status, ...] = ("fails", "tied"),
     ) -> None:
         self._atlas = atlas
-        self._gauge = gauge
+        self._evaluator = evaluator
         self._box = box
         self._confirm = confirm
         self._suspect = suspect
-        self._names = gauge.problem.variables
-        self._integers = [name for name in self._names if name in gauge.problem.integers]
-        self._charts = [Chart(axes, gauge, box) for axes in atlas.orders]
+        self._names = evaluator.problem.variables
+        self._integers = [name for name in self._names if name in evaluator.problem.integers]
+        self._charts = [Chart(axes, evaluator, box) for axes in atlas.orders]
         self._stint = _LEAST_STINT
         self._tried: set[tuple[object, ...]] = set()
         self.best = {name: start[name] for name in self._names}
 
     def shrink(self) -> None:
         """It ends when nothing helps, or by `OutOfTime`."""
-        self._stint = max(_LEAST_STINT, self._gauge.budget.left / 20)
+        self._stint = max(_LEAST_STINT, self._evaluator.budget.left / 20)
         if len(self._names) > 1:
             for phase, share in ((self._one_by_one, 0.2), (self._cap_integers, 0.6), (self._pin_reals, 0.7)):
-                with self._gauge.allowing(share * self._gauge.budget.left):
+                with self._evaluator.allowing(share * self._evaluator.budget.left):
                     phase()
         self._one_by_one()
 
     def _offer(self, changes: Point, reading: Reading | None = None) -> bool:
         point = {name: changes.get(name, self.best[name]) for name in self._names}
-        self._gauge.budget.spend(25 * len(point))
+        self._evaluator.budget.spend(25 * len(point))
         if (key := point_key(point)) in self._tried:
             return False
         if not simplicity(point, self._integers) < simplicity(self.best, self._integers):
             return False
         self._tried.add(key)
-        if (reading or self._gauge.read(point, None)).status in self._suspect and self._confirm(point):
+        if (reading or self._evaluator.read(point, None)).status in self._suspect and self._confirm(point):
             self.best = point
             return True
         return False
 
     def _near(self, name: str) -> fmpq:
-        return self._gauge.rationals({name: self.best[name]})[name]
+        return self._evaluator.rationals({name: self.best[name]})[name]
 
     def _one_by_one(self) -> None:
         before = None
@@ -104,7 +104,7 @@ class Shrinker:
 
     def _with_followers(self, name: str) -> Iterator[tuple[Chart, list[Coordinate], int]]:
         """Charts in which a later variable is on an equation or a tight assumption, and so moves along."""
-        values = self._gauge.rationals(self.best)
+        values = self._evaluator.rationals(self.best)
         for chart in self._charts:
             place = [axis.name for axis in chart.axes].index(name)
             coordinates = [
@@ -157,7 +157,7 @@ class Shrinker:
         if isinstance(self.best[name], fmpq) and near in SMALL:
             return list(SMALL[: SMALL.index(near)])
         options = {*SMALL, *self._nearby(near)} if near else set(SMALL)
-        self._gauge.budget.spend(len(options) * (12 + near.height_bits() // 50))
+        self._evaluator.budget.spend(len(options) * (12 + near.height_bits() // 50))
         ceiling = real_simplicity(self.best[name])
         fitting = (value for value in options if not (side & Interval.point(value)).empty)
         ranked = sorted((real_simplicity(value), value) for value in fitting)
@@ -221,15 +221,15 @@ class Shrinker:
                 found.append(point)
                 raise _Improved
 
-        search = Search(self._atlas, self._gauge, box, observe, seed=len(self._tried))
-        with self._gauge.allowing(self._stint), contextlib.suppress(_Improved):
-            values = self._gauge.rationals(self.best)
+        search = Search(self._atlas, self._evaluator, box, observe, seed=len(self._tried))
+        with self._evaluator.allowing(self._stint), contextlib.suppress(_Improved):
+            values = self._evaluator.rationals(self.best)
             for chart, whole in zip(search.charts[:2], self._charts, strict=False):
                 # The same place in the whole box keeps the relations between the variables.
                 start = whole.locate(values)
                 clamped = chart.locate(values)
                 start = [clamped[i] if axis.integer else start[i] for i, axis in enumerate(chart.axes)]
-                search.descend(chart, start, search.random_aim())
+                search.descend(chart, start, search.random_objective())
                 search.simple_points()
             while not search.exhausted:
                 search.simple_points()
@@ -239,8 +239,8 @@ class Shrinker:
         return self.best is not before
 
     def _follow(self, point: Point) -> None:
-        """A fresh witness is long, so it is shrunk on the gauge's word before it is compared with the best."""
-        rival = Shrinker(self._atlas, self._gauge, self._box, point, lambda _: True, ("fails",))
-        with self._gauge.allowing(self._stint):
+        """A fresh witness is long, so it is shrunk on the evaluator's word before it is compared with the best."""
+        rival = Shrinker(self._atlas, self._evaluator, self._box, point, lambda _: True, ("fails",))
+        with self._evaluator.allowing(self._stint):
             rival._one_by_one()
         self._offer(rival.best)

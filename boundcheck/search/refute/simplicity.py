@@ -8,7 +8,7 @@ from flint import fmpq, fmpz
 
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import Expr, Num, number, op
-from boundcheck.search.refute.gauge import Point, Value
+from boundcheck.search.refute.margins import Point, Value
 
 _SYMBOL_COST = 8
 _LONGEST_PLAIN = 30

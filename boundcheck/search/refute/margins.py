@@ -46,7 +46,7 @@ Answer = TypeVar("Answer")
 
 
 class Scale(Enum):
-    """What the gap between two sides is measured against. Each scale has other false bottoms."""
+    """What the gap between two sides is measured against. The margin has different local minima at each scale."""
 
     SIDES = "the smaller side"
     EXPONENTS = "the same, and then the size of their logarithms, which suits tail bounds"
@@ -55,7 +55,7 @@ class Scale(Enum):
 
 
 @dataclass(frozen=True)
-class Aim:
+class Objective:
     """A condition to be made false, and the scale of its margin."""
 
     condition: Expr
@@ -127,7 +127,7 @@ def _squashed(size: arb) -> float:
     return huge if huge < APART else APART
 
 
-class Gauge:
+class MarginEvaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.budget = Budget(0)
@@ -149,8 +149,8 @@ class Gauge:
             self.budget = whole
         whole.spend(0)
 
-    def read(self, point: Point, aim: Aim | None) -> Reading:
-        """The claim's status, and the margin of the aim."""
+    def read(self, point: Point, objective: Objective | None) -> Reading:
+        """The claim's status, and the margin of the objective."""
         try:
             shortfall, sure = self._climb(point, self._shortfall)
         except Undecided:
@@ -158,7 +158,7 @@ class Gauge:
         if shortfall is not None:
             return Reading("outside", OUTSIDE * (2 + shortfall))
         try:
-            return self._climb(point, lambda run, last: self._inside(run, last, aim, sure))
+            return self._climb(point, lambda run, last: self._inside(run, last, objective, sure))
         except Undefined:
             return Reading("fails", math.inf, sure)
         except Undecided as error:
@@ -204,12 +204,16 @@ class Gauge:
                 missed.append(2 * APART)
         return sum(missed) if missed else None, all(each.sign is not None for each in seen.values())
 
-    def _inside(self, run: Interpreter, last: bool, aim: Aim | None, sure: bool) -> Reading:
+    def _inside(self, run: Interpreter, last: bool, objective: Objective | None, sure: bool) -> Reading:
         seen: dict[Expr, _Comparison] = {}
         truth = _truth(run, self._show, seen, last)
         unsure = any(each.sign is None for each in seen.values())
         status: Status = ("doubtful" if truth else "tied") if unsure else "holds" if truth else "fails"
-        return Reading(status, 0.0 if aim is None else _margin(run, aim.condition, seen, aim.scale), sure)
+        return Reading(
+            status,
+            0.0 if objective is None else _margin(run, objective.condition, seen, objective.scale),
+            sure,
+        )
 
     def _climb(self, point: Point, read: Callable[[Interpreter, bool], Answer]) -> Answer:
         """Cancellation grows with the length of the point's numbers, and so does the precision tried."""
