@@ -1,7 +1,7 @@
 """The error that users see, and help with wording it."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class BoundcheckError(ValueError):
@@ -13,10 +13,19 @@ class LimitError(BoundcheckError):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence naming the known word nearest to `name`, to be appended to a message."""
-    spelling = {word.lower(): word for word in sorted(known)}
-    nearest = difflib.get_close_matches(name.lower(), spelling, n=1, cutoff=0)
+    """A sentence naming a known word that is close to `name`, to be appended to a message; or nothing."""
+    typed, spelling = name.lower(), {word.lower(): word for word in sorted(known)}
+    # Short words resemble each other by chance, so a looser match must start with the same letter.
+    alike = [word for word in spelling if word[:1] == typed[:1]]
+    nearest = difflib.get_close_matches(typed, spelling, 1, 0.8) or difflib.get_close_matches(
+        typed, alike, 1, 0.65
+    )
     return f" Did you mean '{spelling[nearest[0]]}'?" if nearest else ""
+
+
+def choose_from(name: str, known: Collection[str]) -> str:
+    """`did_you_mean` for a short list, which is spelled out when none of it is close."""
+    return did_you_mean(name, known) or f" Choose from {', '.join(known)}."
 
 
 def require_integer(name: str, value: object, *, at_least: int) -> int:
