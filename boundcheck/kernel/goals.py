@@ -22,6 +22,8 @@ class Lemma:
     integers: frozenset[str]
     assumptions: tuple[Expr, ...]
     show: Expr
+    source: str = ""
+    """What an author would call it, as in "by Stirling's series"."""
 
     @property
     def variables(self) -> frozenset[str]:

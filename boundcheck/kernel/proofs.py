@@ -7,34 +7,22 @@ from typing import Any
 from boundcheck.algebra.context import Context, Fact
 from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.claims.problem import Problem
+from boundcheck.kernel import rules
 from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Lemma, Library, Step
-from boundcheck.kernel.rules import calculus, leaves, logic
+from boundcheck.kernel.rules import leaves
 from boundcheck.language.parsing import parse
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import Expr, Var
 from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.discovery import modules_of
 
+_MODULES = list(modules_of(rules))
 RULES: Mapping[str, Callable[..., list[Goal]]] = {
-    rule.__name__: rule
-    for rule in (
-        *(
-            logic.evident,
-            logic.assume,
-            logic.ignore,
-            logic.unfold,
-            logic.cases,
-            logic.have,
-            logic.lemma,
-            logic.cite,
-        ),
-        *(logic.contradict, logic.focus, logic.forget, logic.simplify, logic.eliminate, logic.define),
-        *(logic.factor, logic.summands, logic.logarithms, logic.exponentials, logic.powers),
-        *(calculus.monotone, calculus.concave, calculus.induction),
-        *(leaves.intervals, leaves.polynomial, leaves.integer_polynomial),
-    )
+    rule.__name__: rule for module in _MODULES for rule in module.RULES
 }
+assert len(RULES) == sum(len(module.RULES) for module in _MODULES), "two rules have one name"
 _METHODS = {
     "induction": "induction",
     "cite": "lemmas",
@@ -43,6 +31,8 @@ _METHODS = {
     "intervals": "intervals",
     "polynomial": "z3",
     "integer_polynomial": "z3",
+} | {
+    rule.__name__: module.METHOD for module in _MODULES if hasattr(module, "METHOD") for rule in module.RULES
 }
 
 

@@ -157,3 +157,6 @@ def _limit(at: Goal, term: Term, name: str, anchor: Term) -> Term:
         return top / bottom
 
     return of_term(term)
+
+
+RULES = (monotone, concave, induction)

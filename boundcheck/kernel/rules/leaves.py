@@ -194,3 +194,6 @@ def _sum(polynomial: Term, names: Mapping[Atom, str]) -> str:
         for coefficient, powers in polynomial.monomials()
     ]
     return f"(+ {' '.join(summands)})" if len(summands) > 1 else summands[0] if summands else "0.0"
+
+
+RULES = (intervals, polynomial, integer_polynomial)

@@ -206,3 +206,9 @@ def powers(goal: Goal, larger: Expr, exponent: Num) -> list[Goal]:
         raise Rejected("the exponent must be a positive integer")
     a, b = (side ** int(exponent.value.p) for side in _sides(goal, larger, NOT_NEGATIVE))
     return [goal.aiming(Fact(a - b, goal.inequality.signs))]
+
+
+RULES = (
+    *(evident, assume, ignore, unfold, cases, have, lemma, cite, contradict, focus, forget),
+    *(simplify, eliminate, define, factor, summands, logarithms, exponentials, powers),
+)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import ANY, NOT_NEGATIVE, POSITIVE
-from boundcheck.algebra.reading import Unsettled
+from boundcheck.algebra.reading import Unexplained, Unsettled
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term
 from boundcheck.exact.outcomes import Undecided, Undefined
@@ -14,7 +16,9 @@ from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import RULES
 from boundcheck.language.tree import RELATIONS, Expr, Var, number, op
 from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.discovery import modules_of
 from boundcheck.runtime.errors import LimitError
+from boundcheck.search.prove import theories
 from boundcheck.search.prove.samples import Samples, samples_of
 
 DEAD_ENDS = (Rejected, Undefined, Undecided, LimitError)
@@ -62,6 +66,12 @@ class Sketch:
         return Step(self.rule, self.args, tuple(premises))
 
 
+@cache
+def theory_parts(name: str) -> list[Any]:
+    """What the theories define under this name."""
+    return [getattr(module, name) for module in modules_of(theories) if hasattr(module, name)]
+
+
 def samples(goal: Goal) -> Samples:
     return samples_of(goal.context)
 
@@ -106,6 +116,10 @@ def sketch(goal: Goal, plan: Plan, budget: Budget, detours: int = 0) -> Sketch |
         except Unsettled as unsettled:
             detour = _detour(goal, plan, unsettled) if detours < _MOST_DETOURS else None
             return None if detour is None else sketch(goal, detour, budget, detours + 1)
+        except Unexplained as unexplained:
+            ways = (way(goal, unexplained.expr) for way in theory_parts("definedness"))
+            first = next(filter(None, ways), None) if detours < _MOST_DETOURS else None
+            return None if first is None else sketch(goal, first >> plan, budget, detours + 1)
         budget.spend(500 * len(goals))
         if any(map(looks_false, goals)):
             return None

@@ -1,5 +1,6 @@
 """The search: deepen gradually, and try the moves at each goal from the easiest on."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -24,6 +25,7 @@ from boundcheck.search.prove.plans import (
     sketch,
     split_at,
     stated,
+    theory_parts,
 )
 
 _ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
@@ -57,14 +59,14 @@ class Search:
         self.budget = budget
         self._citations = citations
         self._pause = pause
-        self._claims: set[Expr | Fact] = set()
+        self.claims: set[Expr | Fact] = set()
         """The targets on which lemmas and induction are tried."""
         self._nodes: dict[Goal, _Node] = {}
         self._cut_short = False
 
     def prove(self, goal: Goal) -> Step | None:
         """A proof, or None when the options run out. `OutOfTime` when the budget does."""
-        self._claims.add(goal.target)
+        self.claims.add(goal.target)
         for allowance in _ALLOWANCES:
             self._cut_short = False
             proof = self._prove(goal, allowance, 0)
@@ -122,7 +124,7 @@ class Search:
         plans: list[Plan | None] = (
             [Plan("assume"), Plan("ignore")] if goal.pending else [algebra.equation(goal)]
         )
-        if not goal.pending and goal.target in self._claims and samples(goal).count:
+        if not goal.pending and goal.target in self.claims and samples(goal).count:
             plans[:0] = self._citations(goal)
         if not goal.pending and isinstance(goal.target, Fact):
             plans.append(algebra.tidying(goal))
@@ -132,12 +134,11 @@ class Search:
                 return
         if looks_false(goal):
             return
-        if isinstance(goal.target, Fact):
-            yield from self._for_fact(goal)
-        else:
-            yield from self._for_claim(goal)
+        own = self._for_fact(goal) if isinstance(goal.target, Fact) else self._for_claim(goal)
+        sources = [own, *(options(self, goal) for options in theory_parts("options"))]
+        yield from _merged(sources)
 
-    def _ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
+    def ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
         """The moves that go through, easiest first."""
         moves: list[Move] = []
         for source in sources:
@@ -157,16 +158,16 @@ class Search:
         if not samples(goal).count:
             if absurd := sketch(goal, Plan("have", (stated(FALSE),)), self.budget):
                 yield 0, absurd
-        elif goal.target in self._claims and (not direct or direct.rule == "unfold"):
+        elif goal.target in self.claims and (not direct or direct.rule == "unfold"):
             sources = (counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims)
-            yield from _priced(self._ranked(goal, *sources), 2 if direct else 1)
+            yield from priced(self.ranked(goal, *sources), 2 if direct else 1)
             if direct or any(counting.by_induction(goal)):
-                yield from _priced(self._ranked(goal, counting.by_small_cases), 6)
+                yield from priced(self.ranked(goal, counting.by_small_cases), 6)
 
     def _by_stronger_claims(self, goal: Goal) -> Iterator[Move]:
         if not any(atom.kind == "opaque" for atom in goal.context.defined):
             for claim in sums.stronger_claims(goal):
-                self._claims.add(claim)
+                self.claims.add(claim)
                 yield Move(
                     3.5 if isinstance(claim, Op) and claim.name == "==" else 4.5, Plan("lemma", (claim,))
                 )
@@ -177,7 +178,7 @@ class Search:
         if closed := self._by_z3(goal, 20_000 if shapes.transcendental(term) else 200_000):
             yield 0, closed
         if not samples(goal).count:
-            yield from _priced(self._ranked(goal, algebra.by_contradiction), 1)
+            yield from priced(self.ranked(goal, algebra.by_contradiction), 1)
         if goal.target.signs not in (POSITIVE, NOT_NEGATIVE) or not term.atoms:
             return
         ends: list[int] = []
@@ -200,18 +201,18 @@ class Search:
                 counting.by_stirling,
                 counting.by_markov,
             )
-            for price, way in _priced(islice(self._ranked(goal, *sources), 3), first - 1):
+            for price, way in priced(islice(self.ranked(goal, *sources), 3), first - 1):
                 yield price, way
                 first = first if way is None else price + 5
         now = shapes.difficulty(term)
-        for price, way in _priced(self._ways(goal, touching, ends), first):
+        for price, way in priced(self._ways(goal, touching, ends), first):
             easier = isinstance(way, Sketch) and all(_difficulty(hole) < now - 0.5 for hole in way.holes())
             yield price - easier, way
 
     def _ways(self, goal: Goal, touching: list[Move], ends: list[int]) -> Iterator[Sketch | Step]:
         term = goal.inequality.term
         self.budget.spend(6000 + 300 * term.size * (1 + len(term.atoms) // 2))
-        likely = self._ranked(goal, lambda _: touching, *_LIKELY, lambda _: self._by_calculus(goal, ends))
+        likely = self.ranked(goal, lambda _: touching, *_LIKELY, lambda _: self._by_calculus(goal, ends))
         yield from islice(likely, 2)
         for pair in zip_longest(self._fallback(goal, bisect=not ends and not touching), likely):
             yield from filter(None, pair)
@@ -223,7 +224,7 @@ class Search:
         if not shapes.transcendental(term) and (closed := self._by_z3(goal, 2_000_000)):
             yield closed
         self.budget.spend(4000 * len(shapes.transcendental(term)))
-        yield from self._ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
+        yield from self.ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
 
     def _by_calculus(self, goal: Goal, ends: list[int]) -> Iterator[Move]:
         for name in slopes.smooth_variables(goal):
@@ -259,7 +260,18 @@ class Search:
         return None
 
 
-def _priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
+def _merged(sources: list[Iterator[Option]]) -> Iterator[Option]:
+    """Options by rising price. A source is asked for its next only when its last has been tried."""
+    waiting: list[tuple[int, int, Sketch | Step | None]] = [(0, place, None) for place in range(len(sources))]
+    while waiting:
+        price, place, way = heapq.heappop(waiting)
+        yield price, way
+        with suppress(StopIteration, *DEAD_ENDS, OverflowError):
+            price, way = next(sources[place])
+            heapq.heappush(waiting, (0 if isinstance(way, Step) else price, place, way))
+
+
+def priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
     """The best guess is usually right, so following it far is cheaper than doubting it once."""
     ways = iter(ways)
     for price in chain([first], count(first + 3, 2)):
