@@ -21,7 +21,7 @@ import psutil
 
 from boundcheck.papers.overfitting.optimum import optimal_value
 from boundcheck.papers.overfitting.optimum.definition import by_definition
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 
 CLASSES = (2, 3, 4, 10)
 # (n, CPU seconds) for each of CLASSES, as recorded for a one-core implementation of the same two methods
@@ -50,11 +50,11 @@ GOALS = {
     (5, True): (12, 7, 6, 5),
     (6, True): (15, 8, 5, 4),
 }
-ONE_FOR_EACH_KERNEL = (Problem(2, 100, 3), Problem(4, 10, 3), Problem(5, 6, 3))
+ONE_FOR_EACH_METHOD = (Instance(2, 100, 3), Instance(4, 10, 3), Instance(5, 6, 3))
 
 
 class Run(NamedTuple):
-    problem: Problem
+    problem: Instance
     value: Fraction | None
     wall: float
     cpu: float
@@ -71,7 +71,7 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run(problem: Problem, *, jobs: int = 2, timeout: float = 600) -> Run:
+def run(problem: Instance, *, jobs: int = 2, timeout: float = 600) -> Run:
     flags = f"-k {problem.k} -n {problem.n} -m {problem.m} --jobs {jobs} --timeout {timeout} --json".split()
     flags += ["--abstain"] * problem.abstain + ["--non-adaptive"] * (not problem.adaptive)
     start, cpu, peak, output = time.monotonic(), cpu_of_children(), 0, None
@@ -95,7 +95,7 @@ def against_baseline() -> None:
     for (k, abstain), cells in BASELINE.items():
         for m, cell in zip(CLASSES, cells, strict=True):
             if cell:
-                runs.append(run(Problem(k, cell[0], m, abstain)))
+                runs.append(run(Instance(k, cell[0], m, abstain)))
                 ratios.append(cell[1] / runs[-1].wall)
                 cpu_ratios.append(cell[1] / runs[-1].cpu)
                 print(f"{runs[-1]} {ratios[-1]:5.1f}×", flush=True)
@@ -104,10 +104,10 @@ def against_baseline() -> None:
 
 
 def against_definition() -> None:
-    print("\nAgainst the definition, in one process with the kernels loaded")
-    for problem in ONE_FOR_EACH_KERNEL:
+    print("\nAgainst the definition, in one process with the compiled loops loaded")
+    for problem in ONE_FOR_EACH_METHOD:
         optimal_value(problem.k, problem.n // 2, problem.m)
-    for problem in (Problem(2, 8, 2), Problem(2, 4, 3), Problem(3, 6, 2), Problem(3, 3, 4)):
+    for problem in (Instance(2, 8, 2), Instance(2, 4, 3), Instance(3, 6, 2), Instance(3, 3, 4)):
         start = time.process_time()
         slow = by_definition(problem)
         middle = time.process_time()
@@ -119,7 +119,7 @@ def against_definition() -> None:
 
 def second_core() -> None:
     print("\nThe gain from the second core")
-    for problem in (Problem(3, 38, 3), Problem(5, 15, 2)):
+    for problem in (Instance(3, 38, 3), Instance(5, 15, 2)):
         one, two = run(problem, jobs=1), run(problem, jobs=2)
         assert one.value == two.value
         print(
@@ -130,10 +130,10 @@ def second_core() -> None:
 def reach(seconds: float) -> None:
     for (k, abstain), goals in GOALS.items():
         for m, n in zip(CLASSES, goals, strict=True):
-            print(farthest(Problem(k, n, m, abstain), seconds), flush=True)
+            print(farthest(Instance(k, n, m, abstain), seconds), flush=True)
 
 
-def farthest(goal: Problem, seconds: float) -> Run:
+def farthest(goal: Instance, seconds: float) -> Run:
     """Step down from the goal until a run succeeds, or up while it does; by a tenth or more where n is large."""
 
     def at(n: int) -> Run:
@@ -150,9 +150,9 @@ def farthest(goal: Problem, seconds: float) -> Run:
     return best
 
 
-def size(text: str) -> Problem:
+def size(text: str) -> Instance:
     k, n, m, *rules = text.split(",")
-    return Problem(int(k), int(n), int(m), "abstain" in rules, "non-adaptive" not in rules)
+    return Instance(int(k), int(n), int(m), "abstain" in rules, "non-adaptive" not in rules)
 
 
 def main() -> None:
@@ -161,7 +161,7 @@ def main() -> None:
     parser.add_argument("--reach", action="store_true")
     parser.add_argument("--seconds", type=float, default=60, help="the timeout for --reach and for sizes")
     options = parser.parse_args()
-    for problem in ONE_FOR_EACH_KERNEL:  # fill the cache of compiled kernels
+    for problem in ONE_FOR_EACH_METHOD:  # fill the cache of compiled loops
         run(problem)
     if options.reach:
         reach(options.seconds)

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.files import read_claims
-from boundcheck.claims.problem import elaborate
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.search.refute import Refuter
 

@@ -11,9 +11,10 @@ import sympy
 import z3
 from flint import fmpq
 
-from boundcheck.algebra.to_sympy import to_sympy
+from boundcheck.builtins.to_sympy import to_sympy
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import Problem, elaborate
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.claims.problem import Problem
 from boundcheck.language.parsing import parse
 from boundcheck.language.tree import Expr, Num, Op, Var, drawn, number, op, substitute, variables
 

@@ -7,10 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import acb, arb, ctx, fmpq, fmpz
 
 from boundcheck.algebra import elementary
 from boundcheck.algebra.algebraic import algebraic_coefficients, separation_bits
+from boundcheck.algebra.analytic import Analytic
 from boundcheck.algebra.terms import Atom, Term
 from boundcheck.exact.enclosure import dyadic, precision
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
@@ -20,12 +21,16 @@ Value = Any
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _BITS_FOR_ANY_TIE = 2**16
+_SHORT = 8
+_ANY = Atom("var", label="x")
 
 
 class Arithmetic(ABC):
-    def __init__(self, exact_bits: int) -> None:
+    def __init__(self, exact_bits: int, *, hulls: bool = False) -> None:
         self.exact_bits = exact_bits
         """Rationals longer than this are not written out."""
+        self.hulls = hulls
+        """A ball stands for a range of points, so a jump inside it is enclosed, not left undecided."""
 
     @abstractmethod
     def pi(self) -> Value: ...
@@ -50,6 +55,41 @@ class Arithmetic(ABC):
     @abstractmethod
     def _power(self, base: Value, exponent: Value) -> Value:
         """Of a positive base, or to an integer exponent."""
+
+    def of_term(self, term: Term, known: dict[Atom, arb] | None = None) -> Value:
+        """A term's value, given balls for its variables."""
+        return term_ball(term, known or {}) if term.rational is None else term.rational
+
+    def apply(self, function: Analytic, value: Value) -> Value:
+        if isinstance(value, fmpq):
+            if (
+                value.height_bits() <= _SHORT
+                and (exact := self._at_term(function, Term.of(value)).rational) is not None
+            ):
+                return exact
+            self._require_inside(function, Term.of(value))
+        return self._apply(function, value)
+
+    def _apply(self, function: Analytic, value: Value) -> Value:
+        ball = arb(value)
+        if not isinstance(value, fmpq):
+            self._require_ball_inside(function, ball)
+        return function.ball(ball)
+
+    def _at_term(self, function: Analytic, argument: Term) -> Term:
+        self._require_inside(function, argument)
+        return function(argument, lambda term: frozenset({self.sign(self.of_term(term))}))
+
+    def _require_inside(self, function: Analytic, argument: Term) -> None:
+        if any(self.sign(self.of_term(edge)) not in signs for edge, signs in function.conditions(argument)):
+            raise Undefined(f"{function.name} has no value at this argument")
+
+    def _require_ball_inside(self, function: Analytic, ball: arb) -> None:
+        for edge in function.edges(_ANY.term):
+            if (sign := self.sign(term_ball(edge, {_ANY: ball}))) < 0:
+                raise Undefined(f"{function.name} has no value at this argument")
+            if sign == 0:
+                raise Undecided
 
     def sign(self, value: Value) -> int:
         return (1 if value > _ZERO else -1 if value else 0) if type(value) is fmpq else self._sign(value)
@@ -174,6 +214,58 @@ class Balls(Arithmetic):
         return (self._log(base) * exponent).exp()
 
 
+class Discs(Balls):
+    """Complex balls, for Arb's integration, which needs the body to be holomorphic around the real line.
+
+    A sign is that of the real part. Where each is certain, every branch, root and logarithm is holomorphic.
+    """
+
+    def _sign(self, value: Value) -> int:
+        if isinstance(value, acb) and value.real.contains(0):
+            raise Undecided
+        return super()._sign(value.real)
+
+    def ball(self, value: Value) -> arb:
+        if isinstance(value, acb):
+            raise Undecided
+        return arb(value)
+
+    def floor(self, value: Value) -> fmpz:
+        if not isinstance(value, acb):
+            return super().floor(value)
+        whole = super().floor(value.real)
+        self._sign(value - whole)
+        return whole
+
+    def divide(self, top: Value, bottom: Value) -> Value:
+        if isinstance(bottom, acb) and not bottom.contains(0):
+            return top / bottom
+        return super().divide(top, bottom)
+
+    def _exp(self, value: Value) -> Value:
+        return value.exp() if isinstance(value, acb) else super()._exp(value)
+
+    def _log(self, value: Value) -> Value:
+        return value.log() if isinstance(value, acb) else super()._log(value)
+
+    def _power(self, base: Value, exponent: Value) -> Value:
+        if isinstance(base, acb) and isinstance(exponent, fmpq) and exponent.q == 1:
+            return base**exponent.p
+        return (
+            super()._power(base, exponent)
+            if isinstance(exponent, fmpq) and not isinstance(base, acb)
+            else (self._exp(self._log(base) * exponent))
+        )
+
+    def _apply(self, function: Analytic, value: Value) -> Value:
+        if not isinstance(value, acb):
+            return super()._apply(function, value)
+        self._require_ball_inside(function, value.real)
+        if not (function.entire or abs(value.imag) < 1):
+            raise Undecided
+        return function.ball(value)
+
+
 class Symbols(Arithmetic):
     """Normal forms, in which log(9)/log(3) is 2. A sign is read from balls of growing precision."""
 
@@ -206,6 +298,12 @@ class Symbols(Arithmetic):
 
     def approximate(self, enclose: Callable[[], arb]) -> Value:
         raise TooLarge
+
+    def of_term(self, term: Term, known: dict[Atom, arb] | None = None) -> Value:
+        return _simplest(term)
+
+    def _apply(self, function: Analytic, value: Value) -> Value:
+        return _simplest(self._at_term(function, Term.of(value)))
 
     def _signs(self, term: Term) -> frozenset[int]:
         return frozenset({self._sign(term)})
@@ -264,4 +362,7 @@ def _atom_ball(atom: Atom, args: list[arb]) -> arb:
             return inner.floor()
         case "factorial", [inner]:
             return (inner + 1).gamma()
+        case _, [inner] if atom.function:
+            ball: arb = atom.function.ball(inner)
+            return ball
     return arb.nan()

@@ -89,7 +89,7 @@ class Context:
         return self.signs(fact.term) <= fact.signs
 
     def is_integer(self, term: Term) -> bool:
-        whole = (atom.kind in ("floor", "factorial") or atom.label in self.integers for atom in term.atoms)
+        whole = (atom.whole or atom.label in self.integers for atom in term.atoms)
         return term.bottom.is_one() and all(whole) and all(number.q == 1 for number in term.top.coeffs())
 
     # Adding knowledge.
@@ -206,6 +206,8 @@ class Context:
                 signs &= self.signs(atom.args[0])
             elif atom.kind == "log" and len(signs) > 1:
                 signs &= self.signs(atom.args[0] - 1)
+            elif atom.kind == "dot" and atom.args[0] == atom.args[1]:
+                signs &= NOT_NEGATIVE
             self._atom_signs[atom] = signs
         return self._atom_signs[atom]
 
@@ -294,4 +296,6 @@ def _with_defined(context: Context, term: Term) -> Context:
         if atom.kind == "floor":
             fraction = atom.args[0] - atom.term
             context = context._adding(Fact(fraction, NOT_NEGATIVE))._adding(Fact(1 - fraction, POSITIVE))
+        for zero in atom.function.identities(atom.args[0]) if atom.function and atom.variables else ():
+            context = context.with_defined(zero)._adding(Fact(zero, ZERO))
     return context

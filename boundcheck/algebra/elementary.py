@@ -11,12 +11,13 @@ from functools import lru_cache
 from flint import fmpq, fmpz
 
 from boundcheck.algebra.terms import Atom, Term, monomial, product, total
-from boundcheck.exact.outcomes import TooLarge, Undefined
+from boundcheck.exact.outcomes import Rejected, TooLarge, Undefined
+from boundcheck.language.tree import Var, op
 
 Signs = Callable[[Term], frozenset[int]]
 
+_DOT = op("dot", Var("_0"), Var("_1"))
 PI = Atom("pi").term
-SMOOTH_KINDS = ("var", "pi", "exp", "log", "root")
 
 _LARGEST_ORDER = 12
 _LARGEST_POWER = 48
@@ -159,7 +160,9 @@ def _slope(atom: Atom, name: str) -> Term:
             return derivative(inner, name) / inner
         case "root", [inner]:
             return atom.term * derivative(inner, name) / inner / atom.order
-    raise Undefined(f"{atom.kind} has no derivative")
+        case _, [inner] if atom.function and atom.function.slope:
+            return atom.function.slope(inner) * derivative(inner, name)
+    raise Rejected(f"no derivative of {atom.kind} is known")
 
 
 def rewrite(term: Term, values: Mapping[Atom, Term], signs: Signs) -> Term:
@@ -167,11 +170,11 @@ def rewrite(term: Term, values: Mapping[Atom, Term], signs: Signs) -> Term:
     done = dict(values)
     for atom in term.all_atoms:
         if atom not in done and atom.args:
-            done[atom] = _rebuilt(atom, [arg.replace(done) for arg in atom.args], signs)
+            done[atom] = rebuilt(atom, [arg.replace(done) for arg in atom.args], signs)
     return term.replace({atom: done[atom] for atom in term.atoms if done.get(atom, atom.term) != atom.term})
 
 
-def _rebuilt(atom: Atom, args: list[Term], signs: Signs) -> Term:
+def rebuilt(atom: Atom, args: list[Term], signs: Signs) -> Term:
     value = args[0].rational
     match atom.kind:
         case "exp":
@@ -184,4 +187,24 @@ def _rebuilt(atom: Atom, args: list[Term], signs: Signs) -> Term:
             return Term.of(value.floor())
         case "factorial":
             return factorial(args[0], signs)
-    return Atom(atom.kind, *args, label=atom.label).term
+        case "dot":
+            return dot(*args)
+    if atom.function:
+        return atom.function(args[0], signs)
+    return Atom(atom.kind, *args, label=atom.label, whole=atom.whole).term
+
+
+def dot(one: Term, other: Term) -> Term:
+    """A vector is a term that is linear in atoms of the kind `vector`. Their inner products are atoms too."""
+    return total(
+        one.partial(u)
+        * other.partial(v)
+        * Atom("dot", *(w.term for w in sorted((u, v), key=_key)), label=_DOT).term
+        for u in one.atoms
+        for v in other.atoms
+        if u.kind == v.kind == "vector"
+    )
+
+
+def _key(atom: Atom) -> tuple[int, str]:
+    return atom.key

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from flint import arb, fmpq
 
-from boundcheck.algebra.elementary import SMOOTH_KINDS, derivative
+from boundcheck.algebra.elementary import derivative
 from boundcheck.algebra.terms import Atom, Term
 from boundcheck.exact.interval import Interval
+from boundcheck.exact.outcomes import Rejected
 
 POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
 NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
@@ -23,6 +24,8 @@ def conditions(term: Term, *, smooth: bool = False) -> Iterator[tuple[Term, froz
             yield atom.args[0], POSITIVE
         elif atom.kind in ("root", "factorial"):
             yield atom.args[0], NOT_NEGATIVE
+        elif atom.function:
+            yield from atom.function.conditions(atom.args[0], smooth=smooth)
     yield from ((factor, NOT_ZERO) for factor, _ in term.denominator.factors()[1])
 
 
@@ -61,10 +64,13 @@ class Enclosures:
 
         The box must bound variables only. Where the term is not smooth on all of it, this is `of`.
         """
-        smooth = all(atom.kind in SMOOTH_KINDS for atom in term.all_atoms) and all(
+        smooth = all(atom.smooth for atom in term.all_atoms) and all(
             self.of(part).signs() <= signs for part, signs in conditions(term, smooth=True)
         )
-        return self._mean_value(term, order if smooth else 0)
+        try:
+            return self._mean_value(term, order if smooth else 0)
+        except Rejected:  # a derivative is not known
+            return self.of(term)
 
     def _mean_value(self, term: Term, order: int) -> Interval:
         if order == 0:
@@ -105,4 +111,4 @@ def _applied(atom: Atom, inner: Interval) -> Interval:
             return inner.factorial()
         case "tail":
             return Interval(fmpq(0), fmpq(1))
-    return Interval()
+    return atom.function.span(inner) if atom.function else Interval()

@@ -13,10 +13,10 @@ from flint import arb, fmpq
 
 from boundcheck.algebra.arithmetic import Arithmetic, Balls, Symbols
 from boundcheck.algebra.interpreter import Interpreter
+from boundcheck.algebra.records import Vocabulary
 from boundcheck.algebra.terms import Term
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.exact.outcomes import Postponed, TooLarge, Undecided
-from boundcheck.language.signatures import Function
 from boundcheck.language.tree import Expr, Num, Op, Var, size_of
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
@@ -54,13 +54,13 @@ FULL = (
 class Evaluator:
     def __init__(
         self,
-        functions: Mapping[str, Function] | None = None,
+        vocabulary: Vocabulary,
         *,
         budget: Budget | None = None,
         ladder: tuple[PrecisionLevel, ...] = FULL,
     ) -> None:
         self.budget = budget or Budget(math.inf)
-        self._functions = functions or {}
+        self._vocabulary = vocabulary
         self._ladder = ladder
         self._computed: dict[tuple[Any, ...], Any] = {}
 
@@ -98,7 +98,7 @@ class Evaluator:
         if isinstance(value, fmpq):
             return value
         symbolic = tuple(level for level in FULL if isinstance(level.arithmetic, Symbols))
-        brief = Evaluator(self._functions, budget=self.budget.part(_BRIEF), ladder=symbolic)
+        brief = Evaluator(self._vocabulary, budget=self.budget.part(_BRIEF), ladder=symbolic)
         brief._computed = self._computed
         try:
             exact = brief._climb(expr, point, lambda value, _: Term.of(value).rational)
@@ -119,7 +119,7 @@ class Evaluator:
         failure = Undecided()
         for level in self._ladder:
             self.budget.spend(5 + size_of(expr) * level.slowness)
-            run = Interpreter(level.arithmetic, self._functions, self._computed, self.budget, level.slowness)
+            run = Interpreter(level.arithmetic, self._vocabulary, self._computed, self.budget, level.slowness)
             try:
                 with precision(level.bits):
                     for name, value in point.items():

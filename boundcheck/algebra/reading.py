@@ -5,27 +5,40 @@ abs, min, max and indicator goes. Otherwise `Unsettled` names the sign that a pr
 establish, or split on, first.
 """
 
-from collections.abc import Callable, Mapping
-from functools import reduce
-from typing import Any
+from collections.abc import Mapping
 
 from flint import fmpq
 
 from boundcheck.algebra import elementary
+from boundcheck.algebra.analytic import Analytic
 from boundcheck.algebra.context import Context, Fact, Signs
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
 from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.algebra.records import Scope
 from boundcheck.algebra.term_trees import atom_tree
-from boundcheck.algebra.terms import Atom, Term, product, total, variable
-from boundcheck.claims.functions import FUNCTIONS
-from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
-from boundcheck.kernel.findings import Rejected
-from boundcheck.language.tree import RELATIONS, Expr, Num, Op, Var, number, op, substitute, variables, walk
+from boundcheck.algebra.terms import Atom, Term, product, variable
+from boundcheck.exact.outcomes import Rejected, TooLarge, Undecided, Undefined
+from boundcheck.language.tree import (
+    BINDERS,
+    CONNECTIVES,
+    RELATIONS,
+    Expr,
+    Num,
+    Op,
+    Var,
+    body_at,
+    is_condition,
+    op,
+    operators,
+    substitute,
+    variables,
+    walk,
+    with_standard_names,
+)
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 
 MOST_SUMMANDS = 300
-_LONGEST_STEP = 4
 
 
 class Unsettled(Rejected):
@@ -47,11 +60,16 @@ class Unexplained(Rejected):
 class Reader:
     """With `assuming`, the tree is taken to be defined, and `context` gains what follows from that."""
 
-    def __init__(self, context: Context, objects: Mapping[str, Any], *, assuming: bool = False) -> None:
-        self.context, self.objects, self.assuming = context, objects, assuming
+    def __init__(
+        self, context: Context, scope: Scope, *, assuming: bool = False, hypotheses: tuple[Expr, ...] = ()
+    ) -> None:
+        self.context, self.scope, self.assuming = context, scope, assuming
+        self.hypotheses = hypotheses
+        """What is known that is no sign of a term, such as convex(f)."""
+        self._arguments: Mapping[str, Term] = {}
         # Two atoms can share a tree. Which one is read must not depend on the order of a set.
         atoms = sorted(context.defined, key=lambda atom: atom.key)
-        self._known = {atom_tree(atom): atom.term for atom in atoms if atom.args}
+        self._known = {atom_tree(atom): atom.term for atom in atoms if atom.args and atom.kind != "vector"}
 
     def need(self, term: Term, signs: Signs) -> None:
         fact = Fact(term, signs)
@@ -59,6 +77,10 @@ class Reader:
             self.context = self.context.with_facts([fact])
         elif not self.context.knows(fact):
             raise Unsettled(fact, required=True)
+
+    def learn(self, term: Term, signs: Signs) -> None:
+        """Something that is true whatever the point, as that a squared length is not negative."""
+        self.context = self.context.with_facts([Fact(term, signs)])
 
     def decide(self, term: Term, signs: Signs) -> bool:
         found = self.context.signs(term)
@@ -73,7 +95,7 @@ class Reader:
         return Fact(self.term(left) - self.term(right), RELATIONS[condition.name])
 
     def truth(self, condition: Expr) -> bool:
-        assert isinstance(condition, Op)
+        condition = _plain(condition)
         if condition.name in RELATIONS:
             fact = self.comparison(condition)
             return self.decide(fact.term, fact.signs)
@@ -83,7 +105,7 @@ class Reader:
 
     def facts(self, condition: Expr, truth: bool = True) -> list[Fact]:
         """Facts that together say that the condition has this truth value."""
-        assert isinstance(condition, Op)
+        condition = _plain(condition)
         if condition.name in RELATIONS:
             fact = self.comparison(condition)
             fact = fact if truth else fact.negation()
@@ -101,27 +123,34 @@ class Reader:
         if isinstance(expr, Num):
             return Term.of(expr.value)
         if isinstance(expr, Var):
-            if expr.name in self.objects:
+            if self._arguments:
+                return self._arguments[expr.name]
+            if expr.name in self.scope:
                 raise Rejected(f"'{expr.name}' is not a number")
             return variable(expr.name)
-        if expr in self._known:
+        if expr in self._known and not self._arguments:
             return self._known[expr]
-        if expr.name in _STRICT:
-            return _STRICT[expr.name](self, *map(self.term, expr.args))
-        if expr.name == "ind":
-            return self.indicator(expr.args[0])
-        if expr.name not in ("sum", "E", "P") and expr.name not in FUNCTIONS:
-            raise Rejected(f"'{expr.name}' is not a number")
-        if (value := self._closed(expr)) is not None:
-            return Term.of(value)
-        if expr.name == "sum":
-            return self._sum(expr)
-        if expr.name in ("E", "P"):
-            from boundcheck.builtins.laws.moments import expectation  # it builds on this class
+        vocabulary = self.scope.vocabulary
+        if expr.name in vocabulary.functions:
+            value = self.closed(expr)
+            return self.opaque(self.abstracted(expr), expr) if value is None else value
+        record = vocabulary.operators.get(expr.name)
+        if record is None or is_condition(expr) or not record.takes(len(expr.args)):
+            raise Rejected(f"this {expr.name}(…) is not a number")
+        term: Term = record.read(self, expr) if record.lazy else record.read(self, *map(self.term, expr.args))
+        return term
 
-            if (term := expectation(self.context, self.objects, expr)) is not None:
-                return term
-        return self._opaque(self._abstracted(expr), expr)
+    def formula(self, expr: Expr, values: Mapping[str, Term]) -> Term:
+        """A record's own formula, which has these variables and no binder."""
+        outer, self._arguments = self._arguments, values
+        try:
+            return self.term(expr)
+        finally:
+            self._arguments = outer
+
+    def within(self, context: Context) -> "Reader":
+        """A plain reader, which assumes nothing."""
+        return Reader(context, self.scope, hypotheses=self.hypotheses)
 
     def indicator(self, condition: Expr) -> Term:
         return Term.of(int(self.truth(condition)))
@@ -130,6 +159,11 @@ class Reader:
         if self.context.signs(one - other) <= NOT_POSITIVE:
             return other
         return one if self.decide(one - other, NOT_NEGATIVE) else other
+
+    def apply(self, function: Analytic, argument: Term) -> Term:
+        for edge, signs in function.conditions(argument):
+            self.need(edge, signs)
+        return function(argument, self.context.signs)
 
     def divide(self, top: Term, bottom: Term) -> Term:
         for factor, power in bottom.factors()[1]:
@@ -192,62 +226,30 @@ class Reader:
             elementary.factorial(t, self.context.signs) ** way for t, way in ((n, 1), (i, -1), (n - i, -1))
         )
 
-    def _kl(self, p: Term, q: Term) -> Term:
-        pairs = ((p, q), (1 - p, 1 - q))
-        for mass in (p, q, 1 - p, 1 - q):
-            self.need(mass, NOT_NEGATIVE)
-        return total(
-            mass * (self.log(mass) - self.log(other)) for mass, other in pairs if self.decide(mass, POSITIVE)
-        )
-
-    def _closed(self, expr: Op) -> fmpq | None:
+    def closed(self, expr: Op) -> Term | None:
         """The value of a tree without variables, when it is rational."""
-        if not variables(expr) <= set(self.objects):
+        if not variables(expr) <= set(self.scope.objects):
             return None
         try:
-            value = Evaluator(FUNCTIONS, budget=Budget(5 * SECOND)).exact_value(expr, self.objects)
+            evaluator = Evaluator(self.scope.vocabulary, budget=Budget(5 * SECOND))
+            value = evaluator.exact_value(expr, self.scope.objects)
         except (Undefined, Undecided, OutOfTime):
             return None
-        return value if isinstance(value, fmpq) else None
+        return Term.of(value) if isinstance(value, fmpq) else None
 
-    def _sum(self, expr: Op) -> Term:
-        body, index, *ends = expr.args
-        assert isinstance(index, Var)
-        low, high = (self.integer(self.term(end)) for end in ends)
-
-        def summand(end: Expr, shift: int) -> Term:
-            return self.term(substitute(body, {index.name: op("+", end, number(shift))}))
-
-        length = (high - low + 1).rational
-        if length is not None and length <= MOST_SUMMANDS:
-            return total(summand(ends[0], shift) for shift in range(int(length.p)))
-        if index.name not in variables(body):
-            return self.term(body) * (high - low + 1) if self.decide(high - low, NOT_NEGATIVE) else Term.of(0)
-        shape = self._abstracted(op("sum", body, index, number(0), number(0)))
-        assert isinstance(shape.label, Op)
-        places = [Var(f"_{len(shape.args) + end}") for end in (0, 1)]
-        label = op("sum", *shape.label.args[:2], *places)
-        for extra in range(_LONGEST_STEP + 1):  # a known sum, and a few more summands
-            shorter = Atom("opaque", *shape.args, low, high - extra, label=label)
-            if shorter in self.context.defined and (
-                not extra or self.decide(high - extra - low + 1, NOT_NEGATIVE)
-            ):
-                return shorter.term + total(summand(ends[1], -shift) for shift in range(extra))
-        return self._opaque(Atom("opaque", *shape.args, low, high, label=label), expr)
-
-    def _abstracted(self, expr: Expr) -> Atom:
+    def abstracted(self, expr: Expr) -> Atom:
         """The tree as an atom over its variables, with its own index under a standard name."""
         found = (part.name for part in walk(expr) if isinstance(part, Var))
-        names = [
-            name for name in dict.fromkeys(found) if name in variables(expr) and name not in self.objects
-        ]
+        names = [name for name in dict.fromkeys(found) if name in variables(expr) and name not in self.scope]
         label = substitute(expr, {name: Var(f"_{place}") for place, name in enumerate(names)})
-        if isinstance(label, Op) and label.name == "sum":
-            body, index, *ends = label.args
-            label = op("sum", substitute(body, dict.fromkeys(variables(index), Var("_i"))), Var("_i"), *ends)
+        if self.scope.sorts or "~[]" in operators(label):
+            label = with_standard_names(label)
+        if isinstance(label, Op) and label.name in BINDERS:
+            label = op(label.name, body_at(label, Var("_i")), Var("_i"), *label.args[2:])
         return Atom("opaque", *map(variable, names), label=label)
 
-    def _opaque(self, atom: Atom, expr: Op) -> Term:
+    def opaque(self, atom: Atom, expr: Op) -> Term:
+        """An atom for a tree that is assumed, or already known, to have a value."""
         if self.assuming:
             self.context = self.context.with_defined(atom.term)
         elif atom not in self.context.defined:
@@ -255,30 +257,7 @@ class Reader:
         return atom.term
 
 
-_ONE, _TWO = Term.of(1), Term.of(2)
-
-_STRICT: dict[str, Callable[..., Term]] = {
-    "+": lambda _, *terms: total(terms),
-    "*": lambda _, *terms: product(terms),
-    "neg": lambda _, term: -term,
-    "/": Reader.divide,
-    "^": Reader.power,
-    "e": lambda read: read.exp(_ONE),
-    "pi": lambda _: elementary.PI,
-    "exp": Reader.exp,
-    "log": Reader.log,
-    "log2": lambda read, term: read.log(term) / read.log(_TWO),
-    "sqrt": lambda read, term: read.power(term, _ONE / 2),
-    "abs": lambda read, term: read.larger(term, -term),
-    "max": lambda read, *terms: reduce(read.larger, terms),
-    "min": lambda read, *terms: -reduce(read.larger, [-term for term in terms]),
-    "floor": Reader.floor,
-    "ceil": lambda read, term: -read.floor(-term),
-    "factorial": Reader.factorial,
-    "binomial": Reader.binomial,
-    "sinh": lambda read, term: (read.exp(term) - read.exp(-term)) / 2,
-    "cosh": lambda read, term: (read.exp(term) + read.exp(-term)) / 2,
-    "tanh": lambda read, term: 1 - 2 / (read.exp(term * 2) + 1),
-    "kl": Reader._kl,
-}
-"""Operators that are defined only where all their arguments are."""
+def _plain(condition: Expr) -> Op:
+    if not (isinstance(condition, Op) and (condition.name in RELATIONS or condition.name in CONNECTIVES)):
+        raise Rejected("comparisons, joined by and, or and not, were expected")
+    return condition

@@ -9,12 +9,16 @@ ones usually, but not always, differ.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 from boundcheck.exact.outcomes import TooLarge, Undefined
 from boundcheck.language.printing import to_text
-from boundcheck.language.tree import Expr
+from boundcheck.language.tree import Expr, variables
+
+if TYPE_CHECKING:
+    from boundcheck.algebra.analytic import Analytic
 
 MAX_MONOMIALS = 4000
 MAX_DEGREE = 1000
@@ -23,15 +27,27 @@ MAX_DEGREE = 1000
 class Atom:
     """`kind` is var (named by `label`), pi, exp, log, root (of order `label`), floor or factorial.
 
-    Any other kind is opaque: `label` is an expression whose variables _0, _1, … stand for `args`.
+    An atom with a `function`, such as sin, has that function's name as its kind.
+    Any other is opaque: `label` is an expression whose variables _0, _1, … stand for `args`.
     """
 
-    def __init__(self, kind: str, *args: "Term", label: str | int | Expr = "") -> None:
-        self.kind, self.args, self.label = kind, args, label
+    def __init__(
+        self,
+        kind: str,
+        *args: "Term",
+        label: str | int | Expr = "",
+        function: "Analytic | None" = None,
+        whole: bool = False,
+    ) -> None:
+        self.kind, self.args, self.label, self.function = kind, args, label, function
+        self.whole = whole or kind in ("floor", "factorial")
+        self.smooth = function is not None or kind in ("var", "pi", "exp", "log", "root")
         spelled = label if isinstance(label, str | int) else to_text(label)
         depth: int = 1 + max((atom.key[0] for arg in args for atom in arg.atoms), default=0) if args else 0
         self.key: tuple[int, str] = (depth, f"{kind}:{spelled}({','.join(arg.key for arg in args)})")
         names = [{str(label)}] if kind == "var" else [arg.variables for arg in args]
+        if not isinstance(label, str | int):  # the sequences, functions and laws that it speaks of
+            names.append({name for name in variables(label) if not name.startswith("_")})
         self.variables: frozenset[str] = frozenset().union(*names)
 
     def __eq__(self, other: object) -> bool:

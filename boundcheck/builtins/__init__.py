@@ -1,1 +1,1 @@
-"""The vocabulary that every claim has."""
+"""The built-in functions, binders and laws. A module in one of those packages lists its own in `RECORDS`."""

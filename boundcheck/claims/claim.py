@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from boundcheck.exact.rationals import rational_text, read_rational
+from boundcheck.language.printing import to_text
 from boundcheck.runtime.errors import BoundcheckError, did_you_mean
 
 VERDICTS = ("proved", "refuted", "undefined", "vacuous", "checked", "unknown")
@@ -35,6 +36,10 @@ class Claim:
     random: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     using: tuple[str, ...] = ()
+    declare: tuple[str, ...] = ()
+    exists: tuple[str, ...] = ()
+    large: tuple[str, ...] = ()
+    small: tuple[str, ...] = ()
     let: Mapping[str, str] = field(default_factory=dict)
     hint: Mapping[str, str] = field(default_factory=dict)
     upto: Mapping[str, str] = field(default_factory=dict)
@@ -51,7 +56,12 @@ class Claim:
                 raise BoundcheckError(f"Unknown key '{key}'.{did_you_mean(str(key), known)}")
         if "show" not in table:
             raise BoundcheckError("The key 'show' is missing: it holds the inequality to check.")
-        claim = Claim(**{key: _read(key, value) for key, value in table.items()})
+        values = {key: _read(key, value) for key, value in table.items()}
+        if whole := sorted(_integer_symbols(list(table.values()))):
+            values["int"] = tuple(dict.fromkeys([*values.get("int", ()), *whole]))
+        if implied := sorted(_signs_of_symbols(list(table.values()))):
+            values["assume"] = (*implied, *values.get("assume", ()))
+        claim = Claim(**values)
         for key, allowed in (("expect", VERDICTS), ("covers", COVERS)):
             if key in table and (value := getattr(claim, key)) not in allowed:
                 raise BoundcheckError(f"{key} cannot be '{value}'.{did_you_mean(value, allowed)}")
@@ -67,14 +77,34 @@ class Claim:
         }
 
 
+def _symbols(value: object) -> set[Any]:
+    """Those of any SymPy expressions among the values. What they are declared to be is part of the claim."""
+    if isinstance(value, list | tuple | Mapping):
+        return set().union(*map(_symbols, value.values() if isinstance(value, Mapping) else value))
+    return set(getattr(value, "free_symbols", ()))
+
+
+def _integer_symbols(values: object) -> set[str]:
+    return {symbol.name for symbol in _symbols(values) if symbol.is_integer}
+
+
+def _signs_of_symbols(values: object) -> set[str]:
+    signs = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+    known = (
+        (symbol, [sign for word, sign in signs.items() if getattr(symbol, f"is_{word}")])
+        for symbol in _symbols(values)
+    )
+    return {f"{symbol.name} {own[0]} 0" for symbol, own in known if own}
+
+
 def _read(key: str, value: object) -> Any:
     if key == "negation":
         if not isinstance(value, bool):
             raise BoundcheckError("negation must be true or false, without quotes.")
         return value
-    if key == "int":
+    if key in ("int", "exists", "large", "small"):
         return tuple(name for text in _texts(key, value) for name in re.split(r"[,\s]+", text) if name)
-    if key in ("assume", "random", "classes", "using"):
+    if key in ("assume", "random", "classes", "using", "declare"):
         return tuple(text for text in _texts(key, value) if text.strip())
     if key in ("let", "hint", "upto"):
         pairs = value.items() if isinstance(value, Mapping) else definitions(key, _texts(key, value)).items()
@@ -89,6 +119,10 @@ def _read(key: str, value: object) -> Any:
 
 
 def _text(key: str, value: object) -> str:
+    if type(value).__module__.startswith("sympy."):
+        from boundcheck.builtins.to_sympy import from_sympy
+
+        return to_text(from_sympy(value))
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal | Fraction):
         raise BoundcheckError(f"{key} must be text in quotes, or a number.")
     return value if isinstance(value, str) else rational_text(read_rational(value, key))
@@ -112,7 +146,7 @@ def _plain(value: object) -> Any:
 def definitions(key: str, texts: Iterable[str]) -> dict[str, str]:
     """`a = 1, b = min(x, y)` as a table."""
     table: dict[str, str] = {}
-    for part in (part for text in texts for part in _split_at_commas(text)):
+    for part in (part for text in texts for part in split_at_commas(text)):
         name, equals, value = (side.strip() for side in part.partition("="))
         if not (equals and name and value):
             raise BoundcheckError(f"{key}: write name=value, not '{part.strip()}'.")
@@ -122,7 +156,7 @@ def definitions(key: str, texts: Iterable[str]) -> dict[str, str]:
     return table
 
 
-def _split_at_commas(text: str) -> Iterable[str]:
+def split_at_commas(text: str) -> Iterable[str]:
     depth = start = 0
     for place, char in enumerate(text):
         depth += (char in "([{") - (char in ")]}")

@@ -8,7 +8,7 @@ from typing import Literal
 from flint import fmpq
 
 from boundcheck.algebra.evaluation import Evaluator, Point
-from boundcheck.algebra.ranges import Box, may_be
+from boundcheck.builtins.ranges import Box, may_be
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined

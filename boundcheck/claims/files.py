@@ -27,7 +27,7 @@ _SLIPS = {
     r"=\s*\[?\s*[“”‘’]|[“”]\s*\]?$": 'Use straight quotes ("), not curly ones.',
     r"[^\S \t]": "Replace its no-break space with a plain one.",
     r"^```": "Leave out the Markdown fence.",
-    r'".*\\': "A backslash needs single quotes around the text. LaTeX is not read in a claim.",
+    r'".*\\': "A backslash needs single quotes around the text.",
     r"=\s*\[?\s*[^\W\d]": "Text needs quotes.",
 }
 """What may be wrong with a line that TOML refuses."""
@@ -148,7 +148,8 @@ def _with_shared(claim: Claim, shared: Mapping[str, str]) -> Claim:
     """
     texts = [claim.show, *claim.assume, *claim.random, *(text.partition("(")[2] for text in claim.using)]
     drawn = [names for text in (*texts, *claim.let.values()) for names in _DRAWN.findall(text)]
-    own = {_head(text) for text in (*claim.let, *claim.int, *claim.given, *claim.classes)}
+    own = {_head(text) for text in (*claim.let, *claim.int, *claim.given, *claim.classes, *claim.exists)}
+    own |= {name for text in claim.declare for name, _ in _names(text.partition(":")[0])}
     own |= {name for names in drawn for name, _ in _names(names)}
     offered = {_head(key): key for key in shared if _head(key) not in own}
     used: set[str] = set()

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from boundcheck.algebra.evaluation import Evaluator, Point
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.exact.rationals import read_rational, to_fmpq
 from boundcheck.language.latex import to_latex
-from boundcheck.language.parsing import parse
+from boundcheck.language.parsing import parse_typed
 from boundcheck.language.tree import Expr, Op, number, op, substitute, variables
 from boundcheck.runtime.errors import BoundcheckError
 
@@ -38,7 +39,7 @@ class Formula:
 
     def _read(self, text: str) -> Expr:
         known = {formula.name: formula for formula in self.uses}
-        tree = inline(parse(text, functions=callable_names(known)), known)
+        tree = inline(parse_typed(text, {**BUILTINS.operators, **callees(known)}), known)
         assert variables(tree) <= set(self.parameters), self.name
         return tree
 
@@ -50,7 +51,7 @@ class Formula:
     def evaluate(self, **values: object) -> Enclosure:
         """The value, whether or not the conditions hold."""
         try:
-            return Evaluator().enclose(self._tree, self._point(values))
+            return Evaluator(BUILTINS).enclose(self._tree, self._point(values))
         except (Undefined, Undecided) as error:
             raise BoundcheckError(f"{self.name} has no value here: {str(error) or 'undecided'}.") from None
 
@@ -65,12 +66,12 @@ class Formula:
 
     def sympy(self) -> Any:
         """The formula as a SymPy expression over real symbols."""
-        from boundcheck.algebra.to_sympy import to_sympy
+        from boundcheck.builtins.to_sympy import to_sympy
 
         return to_sympy(self._tree)
 
     def sympy_conditions(self) -> tuple[Any, ...]:
-        from boundcheck.algebra.to_sympy import to_sympy
+        from boundcheck.builtins.to_sympy import to_sympy
 
         return tuple(map(to_sympy, self._condition_trees))
 
@@ -89,9 +90,32 @@ class Formula:
 
 def _true(condition: Expr, point: Point) -> bool:
     try:
-        return Evaluator().holds(condition, point)
+        return Evaluator(BUILTINS).holds(condition, point)
     except (Undefined, Undecided):
         return False
+
+
+@dataclass(frozen=True)
+class Macro:
+    """How a formula or a `let` with arguments is called."""
+
+    name: str
+    parameters: tuple[str, ...]
+    reserved: bool = True
+
+    @property
+    def usage(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
+
+    def takes(self, count: int) -> bool:
+        return count == len(self.parameters)
+
+
+def callees(formulas: Mapping[str, Formula]) -> dict[str, Macro]:
+    return {
+        name: Macro(name, formulas[name.removesuffix("_applies")].parameters)
+        for name in callable_names(formulas)
+    }
 
 
 def callable_names(formulas: Mapping[str, Formula]) -> set[str]:
@@ -109,9 +133,4 @@ def inline(expr: Expr, formulas: Mapping[str, Formula]) -> Expr:
             formula = formulas[name.removesuffix("_applies")]
         case name, args:
             return op(name, *args)
-    if len(args) != len(formula.parameters):
-        usage = f"{name}({', '.join(formula.parameters)})"
-        raise BoundcheckError(
-            f"Write {usage}: it takes {len(formula.parameters)} argument(s), not {len(args)}."
-        )
     return substitute(formula.meaning(name), dict(zip(formula.parameters, args, strict=True)))

@@ -18,9 +18,9 @@ def command(
             metavar="ATTACK", help="small, big, knockout, FILE.py:NAME or a strategy's FILE.json."
         ),
     ],
-    k: Annotated[int | None, typer.Option("-k", metavar="K", help="Queries.")] = None,
-    n: Annotated[int | None, typer.Option("-n", metavar="N", help="Test points.")] = None,
-    m: Annotated[int | None, typer.Option("-m", metavar="M", help="Classes.")] = None,
+    k: Annotated[str | None, typer.Option("-k", metavar="K", help="Queries.")] = None,
+    n: Annotated[str | None, typer.Option("-n", metavar="N", help="Test points.")] = None,
+    m: Annotated[str | None, typer.Option("-m", metavar="M", help="Classes.")] = None,
     t: Annotated[int | None, typer.Option("--t", "-t", metavar="T", help="Points that big attacks.")] = None,
     mask: Annotated[
         str | None, typer.Option(metavar="C", help="Each point is robust with this chance.")
@@ -40,7 +40,7 @@ def command(
         bool, typer.Option("--transcripts", help="List every transcript with its probability and score.")
     ] = False,
     simulate: Annotated[
-        int | None, typer.Option(metavar="RUNS", help="Estimate from random games. Not exact.")
+        str | None, typer.Option(metavar="RUNS", help="Estimate from random games. Not exact.")
     ] = None,
     seed: Annotated[int, typer.Option("--seed", metavar="SEED", help="For --simulate.")] = 0,
     timeout: Timeout = None,

@@ -9,9 +9,9 @@ from boundcheck.cli.outputs import require_outputs, write_plot
 
 
 def command(
-    k: Annotated[int, typer.Option("-k", metavar="K", help="Queries.")],
-    n: Annotated[int, typer.Option("-n", metavar="N", help="Test points.")],
-    m: Annotated[int, typer.Option("-m", metavar="M", help="Classes.")],
+    k: Annotated[str, typer.Option("-k", metavar="K", help="Queries.")],
+    n: Annotated[str, typer.Option("-n", metavar="N", help="Test points.")],
+    m: Annotated[str, typer.Option("-m", metavar="M", help="Classes.")],
     delta: Annotated[str, typer.Option(metavar="CHANCE", help="Theorem 2's chance of failure.")] = "0.05",
     phi: Annotated[str, typer.Option(metavar="SHARE", help="Φ. At 1 the test points are separated.")] = "1",
     latex: Annotated[bool, typer.Option("--latex", help="Print the formulas and values as LaTeX.")] = False,

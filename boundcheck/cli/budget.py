@@ -9,7 +9,7 @@ from boundcheck.cli.options import Json
 
 def command(
     accuracy: Annotated[str, typer.Option(metavar="P", help="The models' true accuracy: 0.756 or 75.6%.")],
-    n: Annotated[int | None, typer.Option("-n", metavar="N", help="Test points.")] = None,
+    n: Annotated[str | None, typer.Option("-n", metavar="N", help="Test points.")] = None,
     tolerance: Annotated[
         str | None, typer.Option(metavar="SHARE", help="How far a test accuracy may be off: 0.01 or 1%.")
     ] = None,
@@ -17,10 +17,10 @@ def command(
         str, typer.Option(metavar="CHANCE", help="The chance that any is further off.")
     ] = "0.05",
     answers: Annotated[
-        int | None, typer.Option(metavar="A", help="Possible answers: n + 1 by default, 2 for pass or fail.")
+        str | None, typer.Option(metavar="A", help="Possible answers: n + 1 by default, 2 for pass or fail.")
     ] = None,
     k: Annotated[
-        int | None, typer.Option("-k", metavar="K", help="Adaptive queries: solve for -n or --tolerance.")
+        str | None, typer.Option("-k", metavar="K", help="Adaptive queries: solve for -n or --tolerance.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -1,16 +1,14 @@
 """`boundcheck check`."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from boundcheck.cli import claim_flags as flags
 from boundcheck.cli.options import Html, Json, Plot
-from boundcheck.cli.outputs import require_outputs, write_page, write_plot
+from boundcheck.cli.outputs import Certificate, require_outputs, saving
 from boundcheck.runtime.errors import BoundcheckError
-from boundcheck.runtime.files import require_writable, write_whole
 
 SETTINGS = flags.SETTINGS
 
@@ -37,9 +35,7 @@ def command(
         list[str] | None, typer.Option(metavar="ID", help="Check only this claim of the files.")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the proof, and what it trusts.")] = False,
-    certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the evidence, for `boundcheck verify`.")
-    ] = None,
+    certificate: Certificate = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time for each claim.")] = 10,
     plot: Plot = None,
     html: Html = None,
@@ -70,12 +66,10 @@ def command(
         raise BoundcheckError(
             f"The flag for '{next(iter(keys))}' needs a typed claim. In a file, set the key."
         )
-    if certificate is not None:
-        require_writable(certificate)
-    require_outputs(plot=plot, html=html)
+    require_outputs(plot=plot, html=html, certificate=certificate)
 
     from boundcheck.commands.checking import check_all
-    from boundcheck.report.check import claim_progress, print_no_certificate, print_results
+    from boundcheck.report.check import claim_progress, print_results
 
     ids = {text: f"claim-{place}" if len(typed) > 1 else "claim" for place, text in enumerate(typed, start=1)}
     sources = [{"id": ids[text], "show": text, **keys} if text in ids else text for text in claims]
@@ -83,14 +77,8 @@ def command(
         run = check_all(sources, only=only or (), lemmas=lemmas or (), timeout=timeout, progress=progress)
     if len(claims) == len(run.errors) == len(typed) == 1:
         raise BoundcheckError(run.errors[0].error)
-    write_page(html, run)
-    print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
-    if certificate is not None:
-        if (text := run.certificate()) is None:
-            print_no_certificate(certificate)
-        else:
-            write_whole(certificate, text)
-    write_plot(plot, run)
+    with saving(run, plot=plot, html=html, certificate=certificate):
+        print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
     raise typer.Exit(run.exit_code)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from boundcheck.cli.options import Json, Plot, Timeout
-from boundcheck.cli.outputs import require_outputs, write_plot
+from boundcheck.cli.outputs import require_outputs, saving
 
 _INTERVAL = 3
 
@@ -78,7 +78,7 @@ def command(
     rows_assumed = (
         rows is None and len(files) == 1 and files[0].is_file() and files[0].suffix.lower() != ".json"
     )
-    print_dimensions(result, H, as_json=as_json, rows_assumed=rows_assumed)
-    write_plot(plot, result)
+    with saving(result, plot=plot):
+        print_dimensions(result, H, as_json=as_json, rows_assumed=rows_assumed)
     if not result.exact:
         raise typer.Exit(_INTERVAL)

@@ -1,8 +1,12 @@
-"""`--plot` and `--html`: refused before the work is done, and written after it."""
+"""`--certificate`, `--html` and `--plot`: refused before the work is done, and written after it."""
 
-import logging
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable, write_whole
@@ -10,9 +14,18 @@ from boundcheck.runtime.files import require_writable, write_whole
 if TYPE_CHECKING:
     from boundcheck.commands.results import Results
 
+Certificate = Annotated[
+    Path | None,
+    typer.Option("--certificate", metavar="FILE", help="Write the evidence, for `boundcheck verify`."),
+]
+
 
 def require_outputs(
-    *, plot: Path | None = None, against: str | None = None, html: Path | None = None
+    *,
+    plot: Path | None = None,
+    against: str | None = None,
+    html: Path | None = None,
+    certificate: Path | None = None,
 ) -> None:
     if against is not None and plot is None:
         raise BoundcheckError("--against chooses the axis of a picture. Add --plot FILE.")
@@ -20,12 +33,43 @@ def require_outputs(
         from boundcheck.report.pictures import require_picture
 
         require_picture(plot, against)
-    if html is not None:
-        require_writable(html)
+    for file in filter(None, (html, certificate)):
+        require_writable(file)
+
+
+@contextmanager
+def saving(
+    result: Any,
+    *,
+    plot: Path | None = None,
+    against: str | None = None,
+    html: Path | None = None,
+    certificate: Path | None = None,
+) -> Iterator[None]:
+    """Write the files after the block that prints, even if it meets a closed pipe or another file fails."""
+    with ExitStack() as afterwards:
+        afterwards.callback(write_plot, plot, result, against)
+        afterwards.callback(write_page, html, result)
+        afterwards.callback(_write_certificate, certificate, result)
+        yield
+        sys.stdout.flush()
+
+
+def _write_certificate(file: Path | None, run: "Results") -> None:
+    if file is None:
+        return
+    if (text := run.certificate()) is None:
+        from boundcheck.report.check import print_no_certificate
+
+        print_no_certificate(file)
+    else:
+        write_whole(file, text)
 
 
 def write_plot(file: Path | None, result: Any, against: str | None = None) -> None:
     if file is not None:
+        import logging
+
         from boundcheck.report.pictures import plot
 
         logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it warns of having no folder for its cache

@@ -1,33 +1,25 @@
-"""`audit`: the papers' claim files, and what their verdicts say about each statement."""
+"""`audit`: claim files, and what their verdicts say about each statement of a paper."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import ClaimFile, Uncomputable, Unreadable, read_claims
 from boundcheck.commands.checking import Job, Progress, Texts, require_timeout, run_jobs
-from boundcheck.commands.results import Result, Results
+from boundcheck.commands.results import FAILED, UNSETTLED, Results, worst
+from boundcheck.commands.statements import Statement, statements
 from boundcheck.runtime.budget import SECOND
-from boundcheck.runtime.errors import BoundcheckError, did_you_mean
+from boundcheck.runtime.errors import BoundcheckError, choose_from, did_you_mean
+from boundcheck.runtime.files import FilePath
+from boundcheck.search.lemmas import read_library
 
 WORK = 10 * SECOND
 """For each claim. Work is counted, so a slow machine reaches the same verdicts."""
 
 SAFETY_NET = 600.0
-
-Conclusion = Literal["true", "false", "ill-posed", "checked", "open"]
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A theorem, with the claims about it. `conclusion` is about the theorem as it is printed."""
-
-    name: str
-    conclusion: Conclusion
-    reason: str
-    results: tuple[Result, ...]
 
 
 @dataclass(frozen=True)
@@ -43,24 +35,36 @@ class Paper:
 class Audit(Results):
     papers: tuple[Paper, ...] = ()
 
+    @property
+    def exit_code(self) -> int:
+        """A headline that the verdicts do not bear out counts as a claim that is not as expected."""
+        if not any(each.withheld for paper in self.papers for each in paper.statements):
+            return super().exit_code
+        return worst(
+            [super().exit_code, UNSETTLED if any(each.interrupted for each in self.results) else FAILED]
+        )
+
 
 def audit(
-    paper: str | None = None,
+    paper: FilePath | Iterable[FilePath] | None = None,
     *,
     only: Texts = (),
+    lemmas: FilePath | Iterable[FilePath] = (),
     timeout: float = SAFETY_NET,
     progress: Progress | None = None,
 ) -> Audit:
-    """Check the claims of one paper (`overfitting`, `learnability`) or of both, or `only` those with given ids.
+    """Check the claims of some papers, or `only` those with given ids, and conclude on each statement.
 
-    Each claim gets a fixed amount of work; `timeout` is only a safety net.
+    A paper is a claim file, or `overfitting` or `learnability`; by default, those two. Each claim gets a
+    fixed amount of work; `timeout` is only a safety net.
     """
     require_timeout(timeout)
-    files = _claim_files()
-    if paper is not None and paper not in files:
-        raise BoundcheckError(f"There is no paper '{paper}'.{did_you_mean(paper, files)}")
-    chosen = {name: file for name, file in files.items() if paper in (None, name)}
-    everything = {f"{name}/{claim.id}": claim for name, file in files.items() for claim in file.claims}
+    included = _claim_files()
+    sources = [paper] if isinstance(paper, str | os.PathLike) else list(included if paper is None else paper)
+    chosen, unread = _read_papers(sources, included)
+    everything = dict(read_library(lemmas))
+    for name, file in (included | chosen).items():
+        everything |= {f"{name}/{claim.id}": claim for claim in file.claims}
     entries: list[Job | Unreadable] = []
     for name, file in chosen.items():
         library = everything | {claim.id: claim for claim in file.claims}
@@ -85,12 +89,21 @@ def audit(
         Paper(
             name,
             file.title,
-            () if wanted else statements([each for each in run.results if each.id.startswith(f"{name}/")]),
+            () if wanted else _statements_of(name, file, run),
             tuple(each for each in listed[name] if not wanted or each.id in wanted),
         )
         for name, file in chosen.items()
     )
-    return Audit(run.results, run.errors, papers)
+    return Audit(run.results, (*unread, *run.errors), papers)
+
+
+def _statements_of(name: str, file: ClaimFile, run: Results) -> tuple[Statement, ...]:
+    failed = {error.id for error in run.errors}
+    return statements(
+        [each for each in run.results if each.id.startswith(f"{name}/")],
+        file.headlines,
+        {claim.statement for claim in file.claims if f"{name}/{claim.id}" in failed},
+    )
 
 
 def _claim_files() -> dict[str, ClaimFile]:
@@ -103,51 +116,36 @@ def _claim_files() -> dict[str, ClaimFile]:
     return {path.stem: read_claims(path) for path in paths}
 
 
+def _read_papers(
+    sources: Sequence[FilePath], included: Mapping[str, ClaimFile]
+) -> tuple[dict[str, ClaimFile], list[Unreadable]]:
+    """The papers by name, which for a file is its stem. A file that cannot be read loses no other."""
+    papers: dict[str, ClaimFile] = {}
+    unread = []
+    for source in dict.fromkeys(sources):
+        path = Path(source)
+        if source not in included and not path.suffix and not path.exists():
+            advice = choose_from(str(source), included)
+            raise BoundcheckError(f"There is no paper '{source}'.{advice} Or name a claim file.")
+        try:
+            file = included[str(source)] if source in included else read_claims(path)
+        except BoundcheckError as error:
+            unread.append(Unreadable("", str(error)))
+            continue
+        stem = path.stem.removesuffix(".claims")
+        names = (stem if place == 1 else f"{stem}-{place}" for place in count(1))
+        papers[next(name for name in names if name not in papers)] = file
+    if not papers:
+        raise BoundcheckError("\n".join(each.error for each in unread) or "Name at least one paper.")
+    return papers, unread
+
+
 def _full_id(text: str, known: Sequence[str]) -> str:
     """The paper's name may be left out where only one paper has the id."""
-    matches = [each for each in known if text in (each, each.partition("/")[2])]
+    matches = [each for each in dict.fromkeys(known) if text in (each, each.partition("/")[2])]
     if not matches:
         bare = [each if "/" in text else each.partition("/")[2] for each in known]
         raise BoundcheckError(f"No claim has the id '{text}'.{did_you_mean(text, bare)}")
     if len(matches) > 1:
         raise BoundcheckError(f"Several papers have '{text}'. Write {' or '.join(matches)}.")
     return matches[0]
-
-
-def statements(results: Sequence[Result]) -> tuple[Statement, ...]:
-    """The results grouped by `statement`, in order of first appearance."""
-    groups: dict[str, list[Result]] = {}
-    for result in results:
-        groups.setdefault(result.claim.statement or result.claim.id, []).append(result)
-    return tuple(Statement(name, *_conclude(group), tuple(group)) for name, group in groups.items())
-
-
-def _conclude(results: Sequence[Result]) -> tuple[Conclusion, str]:
-    """False only when a statement or instance is refuted; true only when the statement is proved, or a
-    sufficient condition is, in every part. A repaired claim says nothing about the printed statement.
-    """
-    printed = [each for each in results if not each.claim.repairs and not each.claim.negation]
-    negations = [each for each in results if each.claim.negation and each.claim.covers != "step"]
-
-    def named(group: Sequence[Result], covers: tuple[str, ...], *verdicts: str) -> str:
-        return ", ".join(
-            each.claim.id for each in group if each.claim.covers in covers and each.verdict in verdicts
-        )
-
-    cases, whole = ("statement", "instance"), ("statement", "sufficient")
-    if ids := named(printed, cases, "refuted"):
-        return "false", f"refuted by {ids}"
-    if ids := named(negations, (*whole, "instance"), "proved"):
-        return "false", f"its negation is proved by {ids}"
-    if ids := named(printed, cases, "undefined") or named(printed, ("statement",), "vacuous"):
-        return "ill-posed", f"it has no value, or no case, in {ids}"
-    if ids := named(negations, (*whole, "instance"), "checked"):
-        return "open", f"its negation holds as far as checked, in {ids}"
-    if ids := named(printed, whole, "refuted", "undefined", "vacuous", "unknown"):
-        return "open", f"neither proved nor refuted: see {ids}"
-    if (ids := named(printed, whole, "proved")) and not named(printed, whole, "checked"):
-        return "true", f"proved by {ids}"
-    gaps = named(printed, ("step",), "refuted", "undefined", "vacuous")
-    if named(printed, (*whole, "instance"), "proved", "checked"):
-        return "checked", "it holds in the cases checked" + f"; a step fails: {gaps}" * bool(gaps)
-    return "open", f"a step fails: {gaps}" if gaps else "no claim settles the statement itself"

@@ -1,21 +1,17 @@
 """Searches run in worker processes, so that a timeout, a crash or Ctrl-C loses nothing found so far."""
 
-import importlib
-import sys
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.runtime.pool import Pool
 from boundcheck.runtime.workers import Worker, WorkerLost, available_cores
 
 MEMORY_BYTES = 4 * 2**30
-_RECURSION_LIMIT = 10_000
-_START_UP_SECONDS = 300
 
 Item = TypeVar("Item")
 
@@ -25,7 +21,7 @@ _idle: list[Worker] = []
 
 @dataclass(frozen=True)
 class Task(Generic[Item]):
-    """`search(*arguments)` yields ever better items. It is killed after `seconds`, start-up aside."""
+    """`search(*arguments)` yields ever better items. It is killed after `seconds`, loading and compiling aside."""
 
     search: Callable[..., Iterator[Item]]
     arguments: tuple[Any, ...]
@@ -60,51 +56,36 @@ def early_deadline(timeout: float | None) -> Deadline:
 
 
 def run_tasks(
-    tasks: Sequence[Task[Item]], progress: Callable[[int, int], None] | None = None
+    tasks: Sequence[Task[Item]],
+    progress: Callable[[int, int], None] | None = None,
+    *,
+    finished: Callable[[int, Outcome[Item]], None] | None = None,
 ) -> list[Outcome[Item]]:
-    """Run the tasks on all cores. `progress` hears how many are done, out of how many."""
+    """Run the tasks on all cores, starting them in order. After Ctrl-C each unfinished outcome says so.
+
+    `progress` hears how many are done, out of how many. `finished` hears each task's index and outcome as
+    soon as it ends. Both are called in the caller's thread.
+    """
     outcomes = [Outcome[Item]() for _ in tasks]
-    crew = _Crew()
-    with ThreadPoolExecutor(available_cores()) as threads:
-        try:
-            futures = [threads.submit(crew.run, task, outcomes[place]) for place, task in enumerate(tasks)]
-            report = progress or (lambda done, total: None)
-            report(0, len(tasks))
-            for done, future in enumerate(as_completed(futures), start=1):
-                future.result()
-                report(done, len(tasks))
-        except KeyboardInterrupt:
-            pass  # each unfinished outcome says so
-        finally:
-            crew.stop()
+    report = progress or (lambda done, total: None)
+    pool, cores = Pool(MEMORY_BYTES, _idle), available_cores()
+    drivers = [partial(_run, pool, *pair) for pair in zip(tasks, outcomes, strict=True)]
+    with suppress(KeyboardInterrupt), closing(pool.drive(drivers, cores, Deadline(None))) as ended:
+        pool.start(min(cores, len(tasks)))  # first, since a progress display may start a thread
+        report(0, len(tasks))
+        for done, (index, _) in enumerate(ended, start=1):
+            if finished:
+                finished(index, outcomes[index])
+            report(done, len(tasks))
     return outcomes
 
 
-class _Crew:
-    """The workers that one run has at work."""
-
-    def __init__(self) -> None:
-        self._busy: set[Worker] = set()
-        self._stopped = False
-        self._lock = threading.Lock()
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-            for worker in self._busy:
-                worker.kill()
-
-    def run(self, task: Task[Item], outcome: Outcome[Item]) -> None:
-        with self._lock:
-            if self._stopped:
-                return
-            worker = _spare_worker()
-            self._busy.add(worker)
-        started = time.monotonic()
+def _run(pool: Pool, task: Task[Item], outcome: Outcome[Item]) -> None:
+    with pool.worker() as worker:
         try:
-            worker.call(_prepare, task.search.__module__, seconds=_START_UP_SECONDS)
-            started = time.monotonic()
-            for item in worker.stream(task.search, *task.arguments, seconds=task.seconds):
+            for item in worker.stream(
+                task.search, *task.arguments, seconds=task.seconds, count_start_up=False
+            ):
                 outcome.last = item
             outcome.ending = "finished"
         except OutOfTime:
@@ -112,25 +93,7 @@ class _Crew:
         except BoundcheckError as error:
             outcome.ending, outcome.error = "refused", error
         except Exception as error:  # whatever went wrong with this task, the others go on
-            if not self._stopped:
+            if not pool.stopped:
                 outcome.ending, outcome.error = "failed", error
             worker.kill()
-        outcome.seconds = time.monotonic() - started
-        with self._lock:
-            self._busy.discard(worker)
-            _idle.append(worker)
-
-
-def _spare_worker() -> Worker:
-    while True:
-        try:
-            worker = _idle.pop()
-        except IndexError:
-            return Worker(memory_bytes=MEMORY_BYTES)
-        if worker.alive:
-            return worker
-
-
-def _prepare(module: str) -> None:
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    importlib.import_module(module)
+        outcome.seconds = worker.clock.now()

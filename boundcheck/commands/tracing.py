@@ -10,16 +10,17 @@ from typing import Any
 from flint import arb, fmpq
 
 from boundcheck.algebra.evaluation import QUICK, Evaluator, Point
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import CALLABLE, Problem, elaborate
+from boundcheck.claims.elaboration import Texts, elaborate
+from boundcheck.claims.problem import Problem
 from boundcheck.commands.results import Result
 from boundcheck.commands.running import Task, run_tasks
 from boundcheck.exact.enclosure import dyadic
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Finding
 from boundcheck.kernel.points import read_point, write_point
-from boundcheck.language.parsing import Parser
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import RELATIONS, Expr, Op, op
 from boundcheck.runtime.budget import SECOND, Budget
@@ -88,7 +89,7 @@ def _traces(claim: Claim, finding: Finding, most: int) -> Iterator[tuple[Trace, 
         return
     links, typed = (
         _comparisons(problem.show),
-        _comparisons(Parser(CALLABLE, for_display=True).condition(claim.show)),
+        _comparisons(Texts(claim, for_display=True).parser.condition(claim.show)),
     )
     failing = finding.sides and (finding.sides.left, finding.sides.right)
     place = next((i for i, link in enumerate(links) if tuple(map(to_text, link.args)) == failing), -1)
@@ -146,7 +147,9 @@ class _Line:
         self._anchor = {**problem.objects, **anchor}
         self._evaluator = problem.evaluator(Budget(_WORK), QUICK)
         value = anchor.get(name, fmpq(0))
-        self._centre = value if isinstance(value, fmpq) else dyadic(arb(Evaluator().value(value, {})).mid())
+        self._centre = (
+            value if isinstance(value, fmpq) else dyadic(arb(Evaluator(BUILTINS).value(value, {})).mid())
+        )
         self.logarithmic = self._centre > 0 and not fmpq(1, 500) < self._centre < 500
 
     def samples(self) -> tuple[Sample, ...]:

@@ -1,5 +1,6 @@
 """A real number known to lie between two rationals, and the bridge from Arb's balls."""
 
+import threading
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -12,17 +13,21 @@ _MAX_BINARY_EXPONENT = 2**24
 
 
 class precision:
-    """Arb's working precision inside a `with` block. It is global, so balls are never shared by threads."""
+    """Arb's working precision inside a `with` block. It is global, so threads take turns at their blocks."""
+
+    _turn = threading.RLock()
 
     def __init__(self, bits: int) -> None:
         self._bits = bits
 
     def __enter__(self) -> None:
+        self._turn.acquire()
         self._before = ctx.prec
         ctx.prec = self._bits
 
     def __exit__(self, *_: object) -> None:
         ctx.prec = self._before
+        self._turn.release()
 
 
 def dyadic(point: arb) -> fmpq:

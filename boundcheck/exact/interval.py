@@ -118,6 +118,14 @@ class Interval:
             None if high is None else Interval.around(lambda: function(arb(high))).high,
         )
 
+    def monotone(self, function: Callable[[arb], arb], values: "Interval", way: int = 1) -> "Interval":
+        """Under a function that rises (`way` = 1) or falls on its domain, and stays within `values`."""
+        image = self._increasing(lambda ball: function(ball) * way)
+        return (image if way == 1 else -image) & values
+
+    def ball(self) -> arb:
+        return arb.nan() if self.low is None or self.high is None else arb(self.low).union(arb(self.high))
+
     def exp(self) -> "Interval":
         low = None if self.low is None or self.low < -_LARGEST_EXPONENT else min(self.low, _LARGEST_EXPONENT)
         high = (

@@ -15,3 +15,7 @@ class TooLarge(Undecided):
 
 class Postponed(TooLarge):
     """Too large for a quick look. A patient level of the ladder may still enclose it."""
+
+
+class Rejected(Exception):
+    """The evidence does not establish what it is offered for."""

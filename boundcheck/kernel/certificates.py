@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import elaborate
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Finding, Rejected
 from boundcheck.runtime.budget import Budget

@@ -2,12 +2,14 @@
 
 from collections import deque
 
+from boundcheck.claims import plugins
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import Problem, elaborate
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.kernel import points, theorems
+from boundcheck.kernel import constants, points, theorems
+from boundcheck.kernel.evidence import part, texts
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
-from boundcheck.papers.learnability.claims.evidence import accept_classes
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
 
@@ -15,36 +17,47 @@ _THEOREMS = {
     "proof": theorems.proof,
     "contradiction": theorems.contradiction,
     "integer_cases": theorems.integer_cases,
+    "dimensions": theorems.dimensions,
 }
 
 
 def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
     """The finding that the evidence establishes, or `Rejected`. Nothing is searched for."""
     try:
-        match evidence:
-            case {"kind": "counterexample", "witness": dict(witness)}:
-                return points.counterexample(problem, witness, budget, "counterexample")
-            case {"kind": "enumeration", "grid": dict(grid)}:
-                return deque(points.enumerate_points(problem, budget, points.read_grid(problem, grid)), 1)[0]
-            case {"kind": "classes"}:
-                return accept_classes(problem, evidence, budget)
-            case {"kind": "proof" | "contradiction" | "integer_cases" as kind, "lemmas": list(lemmas)}:
-                cited = [elaborate(Claim.from_table(lemma["claim"])) for lemma in lemmas]
-                proved = [
-                    (each, accept(each, lemma["evidence"], budget))
-                    for each, lemma in zip(cited, lemmas, strict=True)
-                ]
-                return _THEOREMS[kind](problem, evidence, proved, budget)
+        return _accepted(problem, evidence, part(evidence, "kind", str), budget)
     except (Undefined, Undecided, BoundcheckError) as error:
         raise Rejected(str(error) or "a comparison could not be decided") from None
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        AssertionError,
-        RecursionError,
-    ):
-        raise Rejected("the evidence is malformed") from None
-    raise Rejected("the evidence is of no known kind")
+    except RecursionError:
+        raise Rejected("the evidence is nested too deeply") from None
+
+
+def _accepted(problem: Problem, evidence: Evidence, kind: str, budget: Budget) -> Finding:
+    if problem.constants:
+        if kind == "constants":
+            return constants.chosen(
+                problem, evidence, lambda instance, inner: accept(instance, inner, budget)
+            )
+        if kind == "family":
+            return constants.family(problem, evidence, budget)
+        if kind == "counterexample":
+            return constants.without_value(problem, texts(evidence, "witness"), budget, kind)
+        if kind == "contradiction":  # for every value, the domain is empty
+            return _accepted(problem.with_free_constants(), evidence, kind, budget)
+    elif kind == "counterexample":
+        return points.counterexample(
+            problem, texts(evidence, "witness"), budget, kind, part(evidence, "proofs", dict, {})
+        )
+    elif kind == "enumeration":
+        if last := deque(points.enumerate_points(problem, budget, points.read_grid(problem, evidence)), 1):
+            return last[0]
+        raise Rejected("no point of the grid is in the domain")
+    elif kind in _THEOREMS:
+        proved = []
+        for lemma in part(evidence, "lemmas", list):
+            cited = elaborate(Claim.from_table(part(lemma, "claim", dict)))
+            proved.append((cited, accept(cited, part(lemma, "evidence", dict), budget)))
+        return _THEOREMS[kind](problem, evidence, proved, budget)
+    elif problem.classes and (checker := plugins.with_ranges().plugin.checkers.get(kind)):
+        finding: Finding = checker(problem, evidence, budget)
+        return finding
+    raise Rejected("the evidence is of no kind that fits this claim")

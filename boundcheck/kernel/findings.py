@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from boundcheck.exact.outcomes import Rejected as Rejected
+
 Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "unknown"]
 Evidence = Mapping[str, Any]
 """JSON data, whose `kind` says how it is checked."""
-
-
-class Rejected(Exception):
-    """The evidence does not establish what it is offered for."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,14 @@ class Finding:
     witness: Mapping[str, str] = field(default_factory=dict)
     sides: Sides | None = None
     scope: str = ""
+    constants: Mapping[str, str] = field(default_factory=dict)
+    """The values for which a claim with unnamed constants was proved."""
+    reading: str = ""
+    """What the claim was read as: its variables and their ranges, in words."""
+    notes: tuple[str, ...] = ()
+    """Readings that the writer may not have meant."""
+    open_goal: str = ""
+    """With `unknown`: the step that the search could not prove."""
     trusts: tuple[str, ...] = ()
     evidence: Evidence | None = None
     explanation: tuple[str, ...] = ()

@@ -2,22 +2,31 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 
+from boundcheck.algebra.context import Context
 from boundcheck.algebra.evaluation import Evaluator, Point
-from boundcheck.algebra.ranges import Box
-from boundcheck.claims import domain
-from boundcheck.claims.functions import read_object
+from boundcheck.algebra.records import Scope
+from boundcheck.builtins.ranges import Box
+from boundcheck.builtins.vocabulary import BUILTINS
+from boundcheck.claims import domain, plugins
+from boundcheck.claims.instances import instance_at
 from boundcheck.claims.problem import Problem, read_constant
+from boundcheck.claims.witnesses import dimension_in, read_concrete
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
+from boundcheck.kernel.evidence import part, text_list
 from boundcheck.kernel.findings import Finding, Rejected, Sides
+from boundcheck.kernel.goals import Goal, Library
+from boundcheck.kernel.proofs import Reliance
 from boundcheck.language.printing import number_text, to_text
 from boundcheck.language.signatures import Kind
-from boundcheck.language.tree import RELATIONS, Expr, Num, Op, op
+from boundcheck.language.tree import CONNECTIVES, RELATIONS, Expr, Num, Op, body_at, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 
@@ -25,7 +34,8 @@ _LONGEST_FRACTION = 160
 
 
 def trusted(problem: Problem, *more: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(("arb", *more, *(f"function:{name}" for name in problem.functions_used))))
+    called = (f"function:{name}" for name in problem.functions_used)
+    return tuple(dict.fromkeys(("arb", *more, *called, *(f"plugin:{name}" for name in problem.plugins))))
 
 
 def write_point(point: Point) -> dict[str, str]:
@@ -35,8 +45,8 @@ def write_point(point: Point) -> dict[str, str]:
 
 def read_point(problem: Problem, texts: Mapping[str, str]) -> dict[str, Any]:
     """A value of the right kind for every variable. A class is written as its JSON."""
-    classes = {each.name: each for each in problem.classes}
-    if set(texts) != {*problem.variables, *classes}:
+    classes, keys = {each.name: each for each in problem.classes}, witness_keys(problem)
+    if set(texts) != {*problem.variables, *classes, *keys.values()}:
         raise Rejected("the point does not give exactly the claim's variables")
     point: dict[str, Any] = {}
     for name in problem.variables:
@@ -44,38 +54,84 @@ def read_point(problem: Problem, texts: Mapping[str, str]) -> dict[str, Any]:
         if name in problem.integers and not (isinstance(value, Num) and value.value.q == 1):
             raise Rejected(f"{name} is not an integer")
         if not isinstance(value, Num):
-            Evaluator().sign(op("*", Num(fmpq(0)), value), {})  # it must have a value
+            Evaluator(BUILTINS).sign(op("*", Num(fmpq(0)), value), {})  # it must have a value
         point[name] = value.value if isinstance(value, Num) else value
+    dimension = max([1, *(dimension_in(texts[keys[name]], kind) for name, kind in problem.sorts.items())])
+    for name, kind in problem.sorts.items():
+        point[name] = read_concrete(texts[keys[name]], kind, dimension, len(problem.laws.get(name, ())))
     for name, allowed in classes.items():
-        kind, point[name] = read_object(json.loads(texts[name]))
+        try:
+            table = json.loads(texts[name])
+        except (ValueError, RecursionError):
+            table = None
+        kind, point[name] = plugins.read_object(part({name: table}, name, dict))
         if kind is not Kind.CLASS or not allowed.admits(point[name]):
             raise Rejected(f"{name} is not a class of the kind that the claim is about")
     return point
 
 
-def counterexample(problem: Problem, witness: Mapping[str, str], budget: Budget, method: str) -> Finding:
+def witness_keys(problem: Problem) -> dict[str, str]:
+    """A law goes by the names of its random variables."""
+    return {name: ", ".join(problem.laws.get(name, [name])) for name in problem.sorts}
+
+
+class Examined:
+    """A point, at which conditions are settled by evaluation or, where that cannot, by a proof.
+
+    `proofs` has the steps for "not show", or for an assumption under its place in the list.
+    """
+
+    def __init__(
+        self, problem: Problem, texts: Mapping[str, str], proofs: Mapping[str, Any], budget: Budget
+    ) -> None:
+        self._problem, self._proofs, self._budget = problem, proofs, budget
+        self.evaluator, self.reliance = problem.evaluator(budget), Reliance()
+        self.point = {**problem.objects, **read_point(problem, texts)}
+
+    def goal(self, condition: Expr) -> Goal:
+        closed = instance_at(condition, self.point)
+        scope = Scope(self._problem.vocabulary, self._problem.objects)
+        return Goal(Library(scope), Context(), closed)
+
+    def proves(self, key: str, condition: Expr) -> bool:
+        if key in self._proofs:
+            self.reliance.check(self.goal(condition), part(self._proofs, key, list), self._budget)
+        return key in self._proofs
+
+    def in_domain(self) -> bool:
+        assumptions = enumerate(self._problem.assumptions)
+        left = tuple(each for place, each in assumptions if not self.proves(str(place), each))
+        return domain.in_domain(replace(self._problem, assumptions=left), self.evaluator, self.point)
+
+
+def counterexample(
+    problem: Problem, witness: Mapping[str, str], budget: Budget, method: str, proofs: Mapping[str, Any] = {}
+) -> Finding:
     """`refuted` or `undefined`, if evaluating the claim at the witness shows that."""
-    evaluator = problem.evaluator(budget)
     try:
-        point = {**problem.objects, **read_point(problem, witness)}
-        if not domain.in_domain(problem, evaluator, point):
+        at = Examined(problem, witness, proofs, budget)
+        if not at.in_domain():
             raise Rejected("the witness does not satisfy the assumptions")
     except (Undefined, Undecided):
         raise Rejected("the witness could not be shown to satisfy the assumptions") from None
+    disproved = at.proves("not show", op("not", problem.show))
+    order = [*problem.variables, *witness_keys(problem).values(), *(each.name for each in problem.classes)]
     common: dict[str, Any] = {
         "method": method,
-        "witness": {name: witness[name] for name in point if name in witness},
-        "trusts": trusted(problem),
-        "evidence": {"kind": "counterexample", "witness": dict(witness)},
+        "witness": {name: witness[name] for name in order},
+        "trusts": trusted(problem, *at.reliance.trusts),
+        "leaves": tuple(at.reliance.leaves),
+        "evidence": {"kind": "counterexample", "witness": dict(witness)}
+        | ({"proofs": proofs} if proofs else {}),
     }
     try:
-        if evaluator.holds(problem.show, point):
+        if not disproved and at.evaluator.holds(problem.show, at.point):
             raise Rejected("the claim holds at the witness")
     except Undefined as reason:
         return Finding(verdict="undefined", detail=str(reason), **common)
     except Undecided:
         raise Rejected("the claim could not be decided at the witness") from None
-    return Finding(verdict="refuted", sides=_sides(problem.show, evaluator, point), **common)
+    return Finding(verdict="refuted", sides=_sides(problem.show, at.evaluator, at.point), **common)
 
 
 def _sides(show: Expr, evaluator: Evaluator, point: Point) -> Sides | None:
@@ -100,8 +156,16 @@ def _decisive(condition: Expr, evaluator: Evaluator, point: Point, truth: bool) 
         return turned
     if condition.name == "not":
         return _decisive(condition.args[0], evaluator, point, not truth)
-    part = next(arg for arg in condition.args if evaluator.holds(arg, point) == truth)
-    return _decisive(part, evaluator, point, truth)
+    parts: Iterable[Expr] = condition.args
+    if condition.name == "forall" and not truth:
+        first = evaluator.value(condition.args[2], point)
+        parts = (body_at(condition, Num(first + step)) for step in range(1000) if isinstance(first, fmpq))
+    elif condition.name not in CONNECTIVES:
+        raise Undecided
+    for each in parts:
+        if evaluator.holds(each, point) == truth:
+            return _decisive(each, evaluator, point, truth)
+    raise Undecided
 
 
 def _value_texts(values: list[fmpq | arb], failing: Op, evaluator: Evaluator, point: Point) -> list[str]:
@@ -124,7 +188,7 @@ def enumerate_points(problem: Problem, budget: Budget, within: Box | None = None
     It ends at a bad point, at `upto` (or the box `within`), or when the budget does; `Undecided`
     is raised at a point that cannot be settled.
     """
-    if problem.reals or problem.classes:
+    if problem.reals or problem.classes or problem.sorts or problem.constants:
         raise Rejected("only integers can be enumerated")
     whole = domain.bounds(problem, budget)
     if whole is not None and within is not None and set(within) != problem.integers:
@@ -175,10 +239,16 @@ def write_grid(grid: domain.Grid) -> dict[str, list[str]]:
     return {name: [str(fmpq(span[0])), str(fmpq(span[-1]))] for name, span in grid.items()}
 
 
-def read_grid(problem: Problem, ends: Mapping[str, list[str]]) -> Box:
-    if ends and set(ends) != problem.integers:
+def read_grid(problem: Problem, evidence: object) -> Box:
+    table = part(evidence, "grid", dict)
+    if table and set(table) != problem.integers:
         raise Rejected("the grid does not give exactly the claim's integers")
-    return {name: Interval(fmpq(low), fmpq(high)).integers() for name, (low, high) in ends.items()}
+    ends = {name: text_list(table, name) for name in table}
+    if not all(
+        len(pair) == 2 and all(re.fullmatch(r"-?[0-9]+", end) for end in pair) for pair in ends.values()
+    ):
+        raise Rejected("the evidence is malformed: a side of the grid is not two integers")
+    return {name: Interval(fmpq(fmpz(low)), fmpq(fmpz(high))) for name, (low, high) in ends.items()}
 
 
 def grid_scope(problem: Problem, whole: Box, grid: domain.Grid, budget: Budget) -> str:

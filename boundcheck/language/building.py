@@ -10,26 +10,44 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive
 
 from boundcheck.exact.rationals import MAX_DIGITS, read_decimal
-from boundcheck.language.names import BUILT_IN, EXPECTATIONS, Names, Place, normal_name, read_name
-from boundcheck.language.printing import GREEK, to_text
+from boundcheck.language.names import (
+    EXPECTATION_NAMES,
+    INFINITY,
+    SPELLINGS,
+    Names,
+    Place,
+    normal_name,
+    read_name,
+    refuse_unknown_function,
+)
+from boundcheck.language.printing import GREEK, number_text, to_text
+from boundcheck.language.tokens import LOG_TO_BASE, Lexicon
 from boundcheck.language.tree import (
+    ASYMPTOTIC,
+    BINDERS,
+    CONNECTIVES,
     CONSTANTS,
-    FUNCTIONS,
-    LAWS,
+    EXPECTATIONS,
+    RELATIONS,
     Expr,
     Num,
     Op,
     Var,
     drawn,
+    infinity,
     is_condition,
     op,
     variables,
 )
-from boundcheck.runtime.errors import LimitError, did_you_mean
+from boundcheck.runtime.errors import LimitError
 
 MAX_TOTAL_DIGITS = 20 * MAX_DIGITS
 
-_SPELLINGS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "==", "ln": "log", "√": "sqrt"}
+_SIGNS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "==", "≲": "<~", "≳": ">~"}
+_JOINING = (*RELATIONS, *CONNECTIVES, *ASYMPTOTIC)
+_OVER_CONDITIONS = ("ind", "forall", "for_real")
+_FUNCTION_LETTERS = ("f", "g", "h", "F", "phi", "psi", "φ", "ψ", "Phi", "Φ", "ell")
+_LIKE_EULERS_NUMBER = re.compile(r"([2-9]|[1-9]\d)e([-+−])([12])")
 _DIGIT_COMMA_DIGIT = re.compile(r"\d,\d")
 _BRACKET = re.compile(r"\s*[(\[{]")
 
@@ -63,8 +81,9 @@ def as_condition(part: Part) -> Expr:
 class Builder(Transformer_NonRecursive[Token, Part]):
     """One method for each rule of the grammar."""
 
-    def __init__(self, names: Names, text: str, for_display: bool) -> None:
+    def __init__(self, names: Names, lexicon: Lexicon, text: str, for_display: bool) -> None:
         super().__init__(visit_tokens=False)
+        self._lexicon = lexicon
         self._used = names
         self._text = text
         self._names: dict[int, str] = {}
@@ -77,6 +96,10 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         except VisitError as error:
             raise error.orig_exc from None
         for offset, name in sorted(self._names.items()):
+            if name == "∞":
+                Place(self._text, offset).refuse(
+                    "Leave out a bound at infinity: ∞ is only the end of a range."
+                )
             self._used.note(name, Place(self._text, offset), alone=True)
         return part
 
@@ -92,9 +115,50 @@ class Builder(Transformer_NonRecursive[Token, Part]):
                 place.refuse("Write decimals with a point, and large numbers without commas.")
             if not (is_condition(left.expr) and is_condition(right.expr)):
                 place.refuse("Give each variable its own comparison, as in 'x > 0, y > 0'.")
-            if variables(_end(left.expr, -1)) and variables(_end(right.expr, 0)):
+            last, following = _end(left.expr, -1), _end(right.expr, 0)
+            bracketed = (
+                "membership" in (left.shape, right.shape) or is_condition(last) or is_condition(following)
+            )
+            if variables(last) and variables(following) and not bracketed:
                 place.refuse("This comma has two readings: 'and', or a list as in '0 < x, y < 1'. Use 'and'.")
         return self._at(first.first, op("and", *(part.expr for part in parts)))
+
+    def implication(self, premise: Part, arrow: Token, conclusion: Part) -> Part:
+        if not (is_condition(premise.expr) and is_condition(conclusion.expr)):
+            self._at(arrow, premise.expr).place.refuse(
+                f"'{arrow}' joins two conditions. For 'at least', write >=."
+            )
+        pairs = [(premise.expr, conclusion.expr), (conclusion.expr, premise.expr)][
+            : 1 + (arrow.type == "IFF")
+        ]
+        return self._at(premise.first, op("and", *(op("or", op("not", a), b) for a, b in pairs)))
+
+    def membership(self, member: Part, _: Token, start: Token, parts: tuple[Part, ...], stop: Token) -> Part:
+        x = _number(member)
+        if (start, stop) == ("{", "}"):
+            return self._at(member.first, op("or", *(op("==", x, _number(part)) for part in parts)))
+        if len(parts) != 2 or start == "{" or stop == "}":
+            self._at(start, x).place.refuse("Write a range as x in [0, 1), or a set as x in {0, 1}.")
+        low, high = map(self._limit, parts)
+        limits = [op("<=" if start == "[" else "<", low, x)] * (infinity(low) != -1)
+        limits += [op("<=" if stop == "]" else "<", x, high)] * (infinity(high) != 1)
+        if infinity(low) == 1 or infinity(high) == -1:
+            self._at(start, x).place.refuse("This range is empty.")
+        return self._at(member.first, op("and", *limits) if limits else op("==", x, x), "membership")
+
+    def _limit(self, part: Part) -> Expr:
+        """The end of a range, which may be infinite."""
+        match part.expr:
+            case Var(name) | Op("neg", [Var(name)]) if (
+                name in INFINITY and name not in self._lexicon.declared
+            ):
+                offset = min(
+                    at for at, each in self._names.items() if each == name and at >= part.place.offset
+                )
+                del self._names[offset]
+                self._used.infinite.setdefault(name, part.place)
+                return op("inf") if isinstance(part.expr, Var) else op("neg", op("inf"))
+        return _number(part)
 
     def disjunction(self, *parts: Part) -> Part:
         return self._at(parts[0].first, op("or", *map(as_condition, parts)))
@@ -108,8 +172,7 @@ class Builder(Transformer_NonRecursive[Token, Part]):
     def comparison(self, *children: Any) -> Part:
         sides = pairwise(map(_number, children[::2]))
         links = [
-            op(_SPELLINGS.get(sign, str(sign)), *pair)
-            for sign, pair in zip(children[1::2], sides, strict=True)
+            op(_SIGNS.get(sign, str(sign)), *pair) for sign, pair in zip(children[1::2], sides, strict=True)
         ]
         return self._at(children[0].first, op("and", *links))
 
@@ -146,10 +209,18 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         while last.shape == "power":
             last = last.pieces[1]
         for name in (left.first, last.first):
-            if name.type == "NAME" and name in BUILT_IN:
+            callee = (self._lexicon.functions or {}).get(SPELLINGS.get(name, name))
+            if name.type == "NAME" and callee and callee.reserved and name not in self._lexicon.declared:
                 left.place.refuse(
-                    f"Write {_SPELLINGS.get(name, name)}(…) with its argument in round brackets."
+                    f"Write {SPELLINGS.get(name, name)}(…) with its argument in round brackets."
                 )
+        if left.shape == "name" and right.first == "(":
+            lone = isinstance(right.expr, Var | Num) and right.shape == "group"
+            if lone or left.first in _FUNCTION_LETTERS:
+                self._used.slips[
+                    f"{left.first}(…) is read as a product, as {left.first} is a variable. "
+                    f"For a function, declare '{left.first}: function'."
+                ] = None
         if right.first.type == "NUMBER":
             right.place.refuse("An operator is missing before this number.")
         if left.shape == "power" and left.pieces[1].shape == "number" and right.first.type == "NAME":
@@ -179,6 +250,10 @@ class Builder(Transformer_NonRecursive[Token, Part]):
 
     def number(self, token: Token) -> Part:
         value = read_decimal(token.replace("−", "-"))
+        if slip := _LIKE_EULERS_NUMBER.fullmatch(token):
+            self._used.slips[
+                f"{token} is read as {number_text(value)}. For Euler's number, write {slip[1]}*e {slip[2]} {slip[3]}."
+            ] = None
         self._digits += value.height_bits() * 3 // 10
         if self._digits > MAX_TOTAL_DIGITS:
             raise LimitError(f"The numbers of an expression may have {MAX_TOTAL_DIGITS:,} digits in all.")
@@ -187,8 +262,8 @@ class Builder(Transformer_NonRecursive[Token, Part]):
 
     def name(self, token: Token) -> Part:
         place = Place(self._text, token.start_pos or 0)
-        name = read_name(str(token), place)
-        if name in CONSTANTS:
+        name = "∞" if token == "∞" else read_name(str(token), place)
+        if name in CONSTANTS or (name == "euler_gamma" and name not in self._lexicon.declared):
             return self._at(token, op(name))
         if _BRACKET.match(self._text, token.end_pos or 0):
             self._used.note(name, place, alone=False)
@@ -197,53 +272,86 @@ class Builder(Transformer_NonRecursive[Token, Part]):
         return self._at(token, Var(name), "name")
 
     def group(self, bracket: Token, part: Part) -> Part:
-        return self._at(bracket, part.expr)
+        return self._at(bracket, part.expr, "group")
+
+    def bars(self, bar: Token, part: Part, _: Token) -> Part:
+        return self._at(bar, op("abs" if bar == "|" else "norm", _number(part)))
+
+    def term(self, token: Token, bracket: Token, parts: tuple[Part, ...]) -> Part:
+        place = Place(self._text, token.start_pos or 0)
+        if len(parts) > 1:
+            place.refuse("A sequence has one index. Matrices are not in the language.")
+        name = read_name(token.removesuffix("_") if bracket == "{" else str(token), place)
+        if name == "log":
+            place.refuse("Write log(x, b) for the logarithm to the base b.")
+        return self._at(token, op("at", Var(name), _number(parts[0])))
+
+    def application(self, term: Part, _: Token, parts: tuple[Part, ...]) -> Part:
+        if len(parts) > 1:
+            term.place.refuse("An unknown function takes one argument.")
+        return self._at(term.first, op("apply", term.expr, _number(parts[0])))
 
     def arguments(self, *children: Any) -> tuple[Part, ...]:
         return children[::2]
 
-    def call(self, token: Token, _: Token, parts: tuple[Part, ...]) -> Part:
-        name, place = _SPELLINGS.get(token, str(token)), Place(self._text, token.start_pos or 0)
-        wanted = FUNCTIONS.get(name, len(parts))
-        if len(parts) != (wanted or max(2, len(parts))):
-            place.refuse(f"{token} takes {wanted or 'at least 2'} argument(s), not {len(parts)}.")
-        if name == "sum" and parts[1].shape != "name":
-            parts[1].place.refuse("The index belongs here: write sum(term, i, low, high).")
-        return self._at(token, op(name, *map(as_condition if name == "ind" else _number, parts)))
+    def call(self, token: Token, bracket: Token, parts: tuple[Part, ...]) -> Part:
+        name, place = normal_name(token), Place(self._text, token.start_pos or 0)
+        functions = self._lexicon.functions
+        if name in self._lexicon.unknown_functions:
+            return self.application(self._at(token, Var(name)), bracket, parts)
+        name = name if functions and name in functions else SPELLINGS.get(name, name)
+        if name in EXPECTATION_NAMES and name not in (functions or ()):
+            refuse_unknown_function(name, place, ())
+        if name == "log" and len(parts) == 2:
+            return self._at(token, op("/", *(op("log", _number(part)) for part in parts)))
+        if functions is not None and name not in functions:
+            if not (base := LOG_TO_BASE.fullmatch(name)) or len(parts) > 1:
+                refuse_unknown_function(name, place, functions)
+            spelled = token.update(value=base[1] or base[2])
+            below = self.number(spelled) if spelled.isdigit() else self.name(spelled)
+            return self._at(token, op("/", op("log", _number(parts[0])), op("log", below.expr)))
+        if functions is not None and not functions[name].takes(len(parts)):
+            place.refuse(f"Write {functions[name].usage}: it cannot take {len(parts)} argument(s).")
+        first = as_condition(parts[0]) if name in _OVER_CONDITIONS else _number(parts[0])
+        if name not in BINDERS:
+            return self._at(token, op(name, first, *map(_number, parts[1:])))
+        if len(parts) not in ((2, 3) if name == "diff" else (4,)) or parts[1].shape != "name":
+            usage = "diff(body, x)" if name == "diff" else f"{name}(body, i, low, high)"
+            parts[:2][-1].place.refuse(f"The index belongs here: write {usage}.")
+        ends = [_number(parts[-1])] if name == "diff" else map(self._limit, parts[2:])
+        return self._at(token, op(name, first, parts[1].expr, *ends))
 
     def expectation(self, token: Token, _: Token, body: Part, *draws: Part) -> Part:
-        name = EXPECTATIONS[token]
+        name = EXPECTATION_NAMES[token]
         inside = as_condition(body) if name == "P" else _number(body)
         random = [each for draw in draws for each in drawn(draw.expr)[1]]
         if len(set(random)) < len(random):
             draws[-1].place.refuse("A random variable is drawn twice.")
         return self._at(token, op(name, inside, *(draw.expr for draw in draws)))
 
+    def law(self, name: Token, *rest: Any) -> Part:
+        if name in (*BINDERS, *EXPECTATIONS, "neg"):
+            self._at(name, Var(name)).place.refuse(f"Unknown law '{name}'.")
+        return self._at(name, op(str(name), *map(_number, rest[1] if len(rest) > 1 else ())))
+
     def draw(self, *children: Any) -> Part:
-        *tokens, law, _, parts = children
-        place = Place(self._text, law.start_pos)
-        if law not in LAWS:
-            place.refuse(f"Unknown law '{law}'.{did_you_mean(law, LAWS)}")
-        names = [self.name(token).expr for token in tokens[::2]]
-        usage, fits = {
-            "Binomial": ("X ~ Binomial(n, p)", (len(names), len(parts)) == (1, 2)),
-            "Hypergeometric": (
-                "X ~ Hypergeometric(population, marked, draws)",
-                (len(names), len(parts)) == (1, 3),
-            ),
-            "Multinomial": (
-                "X, Y ~ Multinomial(n, p, q), one probability for each name",
-                len(parts) == len(names) + 1,
-            ),
-        }[law]
-        if not fits or len({name for name in names if isinstance(name, Var)}) < len(names):
-            place.refuse(f"Write {usage}.")
-        return self._at(tokens[0], op("~", op(str(law), *map(_number, parts)), *names))
+        return self._drawn("~", children[:-1:2], children[-1])
+
+    def copies(self, *children: Any) -> Part:
+        return self._drawn("~[]", children[:-1:4], children[-1])
+
+    def _drawn(self, how: str, tokens: tuple[Token, ...], law: Part) -> Part:
+        names = [read_name(str(token), law.place) for token in tokens]
+        if len(set(names) - set(CONSTANTS)) < len(names):
+            law.place.refuse("Each random variable needs a name of its own.")
+        for name in names:
+            self._used.note(name, law.place, alone=True)
+        return self._at(tokens[0], op(how, law.expr, *map(Var, names)))
 
 
 def _end(expr: Expr, side: int) -> Expr:
     """The first (0) or the last (-1) number in a condition."""
-    return _end(expr.args[side], side) if isinstance(expr, Op) and is_condition(expr) else expr
+    return _end(expr.args[side], side) if isinstance(expr, Op) and expr.name in _JOINING else expr
 
 
 def _two_readings(part: Part, one: Expr, other: Expr) -> NoReturn:
@@ -254,4 +362,4 @@ def _two_readings(part: Part, one: Expr, other: Expr) -> NoReturn:
 
 def _left_first(product: Expr) -> str:
     assert isinstance(product, Op)
-    return f"({to_text(product.args[0])})*{to_text(op('*', *product.args[1:]))}"
+    return f"({to_text(product.args[0])})*{to_text(op('*', op('pi'), *product.args[1:])).removeprefix('pi*')}"

@@ -7,15 +7,21 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from boundcheck.language.printing import GREEK
-from boundcheck.language.tree import CONSTANTS, FUNCTIONS
+from boundcheck.language.tree import CONSTANTS
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 
 MAX_NAMES = 1000
 MAX_NAME_LENGTH = 100
 
-BUILT_IN = frozenset(FUNCTIONS) | {"ln", "√"}
-EXPECTATIONS = {"E": "E", "𝔼": "E", "P": "P", "Pr": "P", "ℙ": "P"}
-
+SPELLINGS = {"ln": "log", "√": "sqrt", "log_2": "log2", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+"""Other names of functions."""
+EXPECTATION_NAMES = {"E": "E", "𝔼": "E", "P": "P", "Pr": "P", "ℙ": "P", "Var": "Var"}
+INFINITY = ("inf", "oo", "∞")
+_LEFT_OUT = {
+    "Matrices are": "tr trace det transpose eig rank diag inv lambda_max lambda_min",
+    "Suprema over sets are": "argmin argmax",
+    "Martingales and filtrations are": "martingale filtration",
+}
 _UNBRACKETED_CALL = re.compile(r"(log2(?=.)|log|ln|sqrt|exp)(.+)")
 
 
@@ -35,8 +41,26 @@ class Place:
 
 def normal_name(name: str) -> str:
     """One spelling for names that look the same, such as ϵ and ε."""
-    name = unicodedata.normalize("NFKC", name)
+    name = unicodedata.normalize("NFKC", name).replace("′", "'").replace("’", "'")
     return "pi" if name == "π" else name
+
+
+def is_name(name: str) -> bool:
+    return name.rstrip("'").isidentifier() and name not in ("and", "or", "not")
+
+
+def refuse_unknown_function(
+    name: str, place: Place, functions: Collection[str], advice: str = ""
+) -> NoReturn:
+    if name in EXPECTATION_NAMES:
+        place.refuse(f"Write {name}[…] with square brackets.")
+    if SPELLINGS.get(name, name) in functions:
+        place.refuse(f"Write {name}(…) with its argument in round brackets.")
+    for subject, words in _LEFT_OUT.items():
+        if name.lower() in words.split():
+            place.refuse(f"{subject} not in the language.")
+    hint = did_you_mean(name, [*functions, "ln"]) if len(name) > 1 else f" To declare it: '{name}: function'."
+    place.refuse(f"Unknown function '{name}'.{hint}{advice}")
 
 
 def read_name(typed: str, place: Place) -> str:
@@ -45,12 +69,14 @@ def read_name(typed: str, place: Place) -> str:
         place.refuse(f"A name may have at most {MAX_NAME_LENGTH} characters.")
     if typed == "√":
         place.refuse("Write sqrt(…) with its argument in round brackets.")
+    if typed == "∈":
+        place.refuse("Write a range as x in [0, 1), and declare integers under int.")
     if any(unicodedata.decomposition(char).startswith("<super>") for char in typed):
         place.refuse("Only digits can be raised. Write the exponent with ^.")
     if typed.startswith("_") and place.text[: place.offset].rstrip()[-1:] in set("0123456789.)]}"):
         place.refuse("Unexpected '_'. Write a number without separators, and a subscript as part of a name.")
     name = normal_name(typed)
-    if not name.isidentifier() or name in ("and", "or", "not"):
+    if not is_name(name):
         place.refuse(f"'{typed}' is not a name. Write a fraction as (1/2).")
     return name
 
@@ -63,6 +89,10 @@ class Names:
     """Those that stand by themselves somewhere."""
     applied: dict[str, Place] = field(default_factory=dict)
     """Those that stand where a function could, as in `m(m-1)`."""
+    infinite: dict[str, Place] = field(default_factory=dict)
+    """The spellings of infinity that stand as the end of a range."""
+    slips: dict[str, None] = field(default_factory=dict)
+    """Sentences about readings that the writer may not have meant."""
 
     def note(self, name: str, place: Place, *, alone: bool) -> None:
         places = self.alone if alone else self.applied
@@ -74,13 +104,12 @@ class Names:
         """`declared` are the names that are certainly variables."""
         known = {*self.alone, *declared}
         for name, place in self.applied.items():
-            if name in EXPECTATIONS and name not in known:
-                place.refuse(f"Write {name}[…] with square brackets.")
-            if name in BUILT_IN and name not in known:
-                place.refuse(f"Write {name}(…) with its argument in round brackets.")
             if name not in known:
-                hint = did_you_mean(name, [*BUILT_IN - {"√"}, *functions])
-                place.refuse(f"Unknown function '{name}'.{hint} For a product, write {name}*(…).")
+                refuse_unknown_function(name, place, functions, f" For a product, write {name}*(…).")
+        for name in self.infinite.keys() & self.alone.keys():
+            self.alone[name].refuse(
+                f"'{name}' has two readings: infinity, or a variable. Leave out a bound at infinity."
+            )
         for name, place in self.alone.items():
             other = None if name in declared or name in GREEK else _other_reading(name, known - {name})
             if other:

@@ -1,32 +1,41 @@
 """Text to tree. Nothing that a user types is ever evaluated as Python."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
-from itertools import zip_longest
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import NoReturn
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from boundcheck.language.building import Builder, Part, as_condition
-from boundcheck.language.names import BUILT_IN, EXPECTATIONS, Names, Place
-from boundcheck.language.tree import MAX_DEPTH, Expr
+from boundcheck.language.names import Names, Place
+from boundcheck.language.tokens import (
+    BAR_ADVICE,
+    Callee,
+    Lexicon,
+    applied,
+    classified,
+    joined_subscripts,
+    standing_alone,
+)
+from boundcheck.language.tree import Expr
 from boundcheck.runtime.errors import LimitError
 
 MAX_LENGTH = 250_000
 
 _ADVICE = {
-    "|": "Write abs(x) for |x|, 'or' for ||, and P[A and B]/P[B] for P[A | B].",
+    "|": BAR_ADVICE,
     **dict.fromkeys("⌊⌋⌈⌉", "Write floor(x) or ceil(x)."),
     "∑": "Write sum(term, i, low, high).",
-    "∈": "Write the range as a chain, such as 0 < x <= 1.",
+    "∏": "Write prod(factor, i, low, high).",
+    "∫": "Write integral(body, x, low, high).",
     "$": "Leave out the dollar signs.",
-    "\\": "LaTeX is not read: write sqrt(x), log(x), a/b and <=.",
+    "\\": "LaTeX is not read here: write sqrt(x), log(x), a/b and <=.",
     "&": "Write 'and'.",
-    "%": "Write 5/100 for 5%, and a - b*floor(a/b) for a remainder.",
-    "∞": "Leave out a bound at infinity.",
+    "%": "Write 5/100 for 5%, and mod(a, b) for a remainder.",
     ",": "Write decimals with a point, and join conditions with 'and'.",
+    "@": "Matrices are not in the language. Write dot(u, v) for an inner product.",
 }
 
 
@@ -34,8 +43,7 @@ _ADVICE = {
 class Parser:
     """Parses the texts of one claim, and then checks the readings that depend on all of them."""
 
-    functions: Collection[str] = ()
-    """Names that may be called, besides the built-in ones."""
+    lexicon: Lexicon = field(default_factory=Lexicon)
     for_display: bool = False
     """Decimals stay as they were typed, as names. Such a tree can be printed, but not evaluated."""
     names: Names = field(default_factory=Names)
@@ -51,14 +59,14 @@ class Parser:
 
     def finish(self, declared: Collection[str] = ()) -> None:
         """Refuse the names that have two readings."""
-        self.names.refuse_second_readings(declared, self.functions)
+        self.names.refuse_second_readings(declared, self.lexicon.functions or ())
 
     def _read(self, text: str, start: str) -> Part:
         if len(text) > MAX_LENGTH:
             raise LimitError(f"An expression may have at most {MAX_LENGTH:,} characters.")
         parser = _grammar().parse_interactive(start=start)
         try:
-            for token in self._tokens(text):
+            for token in classified(text, _lexed(text), self.lexicon):
                 parser.feed_token(token)
             tree = parser.feed_eof()
         except UnexpectedCharacters as error:
@@ -70,38 +78,45 @@ class Parser:
             missing = [closers[name] for name in closers if name in parser.accepts()]
             problem = f"A '{missing[0]}' is missing." if missing else "The text ends too early."
             Place(text, len(text.rstrip())).refuse(problem)
-        return Builder(self.names, text, self.for_display).build(tree)
-
-    def _tokens(self, text: str) -> Iterator[Token]:
-        tokens = list(_grammar().lex(text))
-        depth = 0
-        for before, token, after in zip_longest([None, *tokens[:-1]], tokens, tokens[1:]) if tokens else ():
-            depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-            if depth > MAX_DEPTH:
-                raise LimitError(
-                    f"column {(token.start_pos or 0) + 1}: More than {MAX_DEPTH} nested brackets."
-                )
-            if token.type == "NAME" and before == "~":
-                token = token.update(type="LAW")
-            elif token.type == "NAME" and after == "(" and (token in BUILT_IN or token in self.functions):
-                token = token.update(type="FUNCTION")
-            elif token in EXPECTATIONS and after == "[":
-                token = token.update(type="EXPECTATION")
-            yield token
+        return Builder(self.names, self.lexicon, text, self.for_display).build(tree)
 
 
-def parse(text: str, *, functions: Collection[str] = ()) -> Expr:
-    """One self-contained expression or condition."""
-    reader = Parser(functions)
-    expr = reader.expression(text)
-    reader.finish(reader.names.alone)
+def survey(texts: Iterable[str]) -> tuple[set[str], set[tuple[str, bool]]]:
+    """The names that stand alone, and those before a round bracket, each with whether a list follows."""
+    alone: set[str] = set()
+    called: set[tuple[str, bool]] = set()
+    for text in texts:
+        try:
+            tokens = _lexed(text[:MAX_LENGTH])
+            alone.update(standing_alone(tokens))
+            called.update(applied(tokens))
+        except (UnexpectedCharacters, LimitError):
+            continue  # parsing the text says what is wrong with it
+    return alone, called
+
+
+def parse(text: str, *, declared: Collection[str] = (), unknown_functions: Collection[str] = ()) -> Expr:
+    """The plain form that `to_text` writes, in which every name before a bracket is applied."""
+    return Parser(Lexicon(declared=declared, unknown_functions=unknown_functions)).expression(text)
+
+
+def parse_typed(text: str, functions: Mapping[str, Callee]) -> Expr:
+    """One self-contained text as a person types it, in which `m(m - 1)` is a product."""
+    parser = Parser(Lexicon(functions, alone=survey([text])[0]))
+    expr = parser.expression(text)
+    parser.finish(parser.names.alone)
     return expr
+
+
+@lru_cache(maxsize=64)
+def _lexed(text: str) -> list[Token]:
+    return joined_subscripts(list(_grammar().lex(text)))
 
 
 @cache
 def _grammar() -> Lark:
-    source = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
-    return Lark(source, parser="lalr", lexer="basic", start=["expression", "draw"])
+    source = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(source, parser="lalr", lexer="basic", start=["expression", "draw", "bar"])
 
 
 def _unexpected(text: str, offset: int, found: str) -> NoReturn:

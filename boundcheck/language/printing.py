@@ -4,7 +4,7 @@ import unicodedata
 
 from flint import fmpq, fmpz
 
-from boundcheck.language.tree import CONSTANTS, RELATIONS, Expr, Num, Op, Var, chain, drawn
+from boundcheck.language.tree import ASYMPTOTIC, RELATIONS, Expr, Num, Op, Var, chain, drawn
 
 _SPELLED = {
     letter: name.title() if letter.isupper() else name
@@ -67,7 +67,7 @@ def _written(expr: Expr) -> tuple[str, int]:
             return " and ".join(_at(_NOT, arg) for arg in args), _AND
         case Op("not", [inner]):
             return f"not {_at(_NOT, inner)}", _NOT
-        case Op(name, [left, right]) if name in RELATIONS:
+        case Op(name, [left, right]) if name in RELATIONS or name in ASYMPTOTIC:
             return f"{to_text(left)} {name} {to_text(right)}", _RELATION
         case Op("+", [first, *rest]):
             return _at(_PRODUCT, first) + "".join(map(_summand, rest)), _SUM
@@ -80,15 +80,19 @@ def _written(expr: Expr) -> tuple[str, int]:
             return f"-{_at(_POWER, inner)}", _SIGNED
         case Op("^", [base, exponent]):
             return f"{_at(_ATOM, base)}^{_at(_ATOM, exponent)}", _POWER
-        case Op("E" | "P" as name, parts):
+        case Op("E" | "P" | "Var" as name, parts):
             return f"{name}[{'; '.join(map(to_text, parts))}]", _ATOM
-        case Op("~"):
+        case Op("~" | "~[]" as how):
             law, names = drawn(expr)
-            return f"{', '.join(names)} ~ {to_text(law)}", _ATOM
-    return (
-        expr.name if expr.name in CONSTANTS else f"{expr.name}({', '.join(map(to_text, expr.args))})",
-        _ATOM,
-    )
+            listed = ", ".join(name + "[i]" * (how == "~[]") for name in names)
+            return f"{listed} ~ {to_text(law)}", _ATOM
+        case Op("at", [sequence, index]):
+            return f"{to_text(sequence)}[{to_text(index)}]", _ATOM
+        case Op("apply", [function, argument]):
+            return f"{to_text(function)}({to_text(argument)})", _ATOM
+        case Op("diff", [body, name, at]) if name == at:
+            return f"diff({to_text(body)}, {to_text(name)})", _ATOM
+    return f"{expr.name}({', '.join(map(to_text, expr.args))})" if expr.args else expr.name, _ATOM
 
 
 def _summand(expr: Expr) -> str:

@@ -2,23 +2,38 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any
-
-from boundcheck.language.tree import Expr, Num, Op, Var
-from boundcheck.runtime.errors import BoundcheckError
+from typing import Any, ClassVar
 
 
-class Kind(Enum):
-    INTEGER = "an integer"
-    NUMBER = "a number"
-    CLASS = "a class"
-    SUPPORT = "a support"
-    POINTS = "a set of points"
+@dataclass(frozen=True)
+class Kind:
+    """What an argument or a result is. A plug-in may make its own."""
+
+    value: str
+    term: "Kind | None" = None
+    """For a sequence, the kind of its terms."""
+    INTEGER: ClassVar["Kind"]
+    NUMBER: ClassVar["Kind"]
+    CLASS: ClassVar["Kind"]
+    SUPPORT: ClassVar["Kind"]
+    POINTS: ClassVar["Kind"]
+    VECTOR: ClassVar["Kind"]
+    FUNCTION: ClassVar["Kind"]
+    FUNCTION_OF_VECTOR: ClassVar["Kind"]
+    LAW: ClassVar["Kind"]
+
+    def sequence(self) -> "Kind":
+        return Kind("a sequence" if self is Kind.NUMBER else f"a sequence, each term {self.value}", self)
 
     @property
     def numeric(self) -> bool:
         return self in (Kind.INTEGER, Kind.NUMBER)
+
+
+Kind.INTEGER, Kind.NUMBER, Kind.CLASS = Kind("an integer"), Kind("a number"), Kind("a class")
+Kind.SUPPORT, Kind.POINTS = Kind("a support"), Kind("a set of points")
+Kind.VECTOR, Kind.LAW = Kind("a vector"), Kind("a law")
+Kind.FUNCTION, Kind.FUNCTION_OF_VECTOR = Kind("a function of a number"), Kind("a function of a vector")
 
 
 @dataclass(frozen=True)
@@ -34,32 +49,14 @@ class Function:
     parameters: Mapping[str, Kind]
     result: Kind
     compute: Callable[..., Any]
-    cost: Callable[..., float]
+    cost: Callable[..., float] = lambda *_: 100
+    symmetries: frozenset[str] = frozenset()
+    """Changes of its arguments that leave its value alone. A search may skip what they make alike."""
+    reserved: ClassVar[bool] = True
 
     @property
     def usage(self) -> str:
         return f"{self.name}({', '.join(self.parameters)})"
 
-
-def kind_of(expr: Expr, functions: Mapping[str, Function], objects: Mapping[str, Kind]) -> Kind:
-    """The kind of value that an expression has; an error if a part of it has the wrong one."""
-    if isinstance(expr, Num):
-        return Kind.NUMBER
-    if isinstance(expr, Var):
-        return objects.get(expr.name, Kind.NUMBER)
-    function = functions.get(expr.name)
-    wanted = list(function.parameters.values()) if function else [Kind.NUMBER] * len(expr.args)
-    if function and len(wanted) != len(expr.args):
-        raise BoundcheckError(
-            f"Write {function.usage}: it takes {len(wanted)} argument(s), not {len(expr.args)}."
-        )
-    for kind, arg in zip(wanted, expr.args, strict=True):
-        found = kind_of(arg, functions, objects)
-        if found != kind and not (found.numeric and kind.numeric):
-            user = function.usage if function else f"'{expr.name}'"
-            culprit = f"'{arg.name}'" if isinstance(arg, Var | Op) else "its argument"
-            advice = (
-                " Define it under `given` or `classes`." if isinstance(arg, Var) and found.numeric else ""
-            )
-            raise BoundcheckError(f"{user} needs {kind.value}, but {culprit} is {found.value}.{advice}")
-    return function.result if function else Kind.NUMBER
+    def takes(self, count: int) -> bool:
+        return count == len(self.parameters)

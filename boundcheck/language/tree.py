@@ -1,13 +1,15 @@
 """The tree of an expression: numbers, variables, and operators applied to arguments.
 
 Sums, products, `and` and `or` take any number of arguments, and `a - b` is `a + (-b)`.
-Three operators bind variables:
+Variables are bound in two shapes, and only `scoped` and `substitute` need to know them:
 
-    sum(body, index, low, high)
-    E(body, draw...) and P(event, draw...), where a draw is  ~(law(parameter...), variable...)
+    sum(body, index, low, high) and its like: the index is bound in the body, and not in the ends
+    E(body, draw...) and its like, where a draw is  ~(law(parameter...), variable...)
+
+`a[i]` is at(a, i), `f(x)` for an unknown function is apply(f, x), and `A => B` is `not A or B`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import Any
@@ -31,18 +33,20 @@ RELATIONS = {
 """Each relation, and the signs of left minus right that make it true."""
 
 CONNECTIVES = ("and", "or", "not")
+ASYMPTOTIC = ("<~", ">~")
+PREDICATES = (
+    *("forall", "for_real", "convex", "concave", "increasing", "decreasing"),
+    *("lipschitz", "smooth", "strongly_convex", "converges"),
+)
+"""The calls that are conditions."""
 CONSTANTS = ("e", "pi")
-LAWS = ("Binomial", "Multinomial", "Hypergeometric")
-FUNCTIONS: Mapping[str, int | None] = {
-    **dict.fromkeys(("exp", "log", "log2", "sqrt", "abs", "floor", "ceil", "factorial"), 1),
-    **dict.fromkeys(("sinh", "cosh", "tanh", "ind"), 1),
-    "binomial": 2,
-    "kl": 2,
-    "sum": 4,
-    "min": None,
-    "max": None,
-}
-"""The built-in functions and how many arguments each takes; None is two or more."""
+"""The names that are never variables."""
+OVER_INTEGERS = ("sum", "prod", "max_over", "min_over", "forall")
+BINDERS = (*OVER_INTEGERS, "integral", "sup_over", "inf_over", "for_real", "diff")
+"""Their second argument is a variable, bound in the first. diff(body, x, at) has one end."""
+EXPECTATIONS = ("E", "P", "Var")
+DRAWS = ("~", "~[]")
+"""X ~ law, and X[i] ~ law for independent copies."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,20 +121,56 @@ def drawn(draw: Expr) -> tuple[Op, tuple[str, ...]]:
     return draw.args[0], tuple(arg.name for arg in draw.args[1:] if isinstance(arg, Var))
 
 
+def _bound_in(name: str, args: tuple[Expr, ...]) -> Iterator[tuple[Expr, frozenset[str]]]:
+    if name in BINDERS:
+        yield args[0], variables(args[1])
+        yield from ((end, frozenset()) for end in args[2:])
+    elif name in EXPECTATIONS:
+        draws = list(map(drawn, args[1:]))
+        yield args[0], frozenset(each for _, names in draws for each in names)
+        for place, (law, _) in enumerate(draws):
+            yield law, frozenset(each for _, names in draws[:place] for each in names)
+    else:
+        yield from ((arg, frozenset()) for arg in args)
+
+
+def scoped(expr: Op) -> Iterator[tuple[Expr, frozenset[str]]]:
+    """Each part, with the names that the operator binds in it. Those names are no parts, nor is a draw: its law is."""
+    return _bound_in(expr.name, expr.args)
+
+
+def mapped(expr: Op, change: Callable[[Expr, frozenset[str]], Expr]) -> Expr:
+    """The operator over `change(part, the names bound in it)`. Nothing is renamed."""
+    parts = [change(part, bound) for part, bound in scoped(expr)]
+    if expr.name in BINDERS:
+        parts.insert(1, expr.args[1])
+    elif expr.name in EXPECTATIONS:
+        draws = (draw for draw in expr.args[1:] if isinstance(draw, Op))
+        parts[1:] = (op(draw.name, law, *draw.args[1:]) for draw, law in zip(draws, parts[1:], strict=True))
+    return op(expr.name, *parts)
+
+
 def _free_in(name: str, args: tuple[Expr, ...]) -> frozenset[str]:
-    if name == "sum":
-        body, index, low, high = map(variables, args)
-        return (body - index) | low | high
-    if name in ("E", "P"):
-        free = variables(args[0])
-        for law, names in map(drawn, reversed(args[1:])):
-            free = free.difference(names) | law.free
-        return free
+    if name in BINDERS or name in EXPECTATIONS:
+        return frozenset().union(*(variables(part) - bound for part, bound in _bound_in(name, args)))
     return frozenset().union(*map(variables, args))
 
 
+_CONDITIONS = frozenset((*RELATIONS, *CONNECTIVES, *ASYMPTOTIC, *PREDICATES))
+
+
 def is_condition(expr: Expr) -> bool:
-    return isinstance(expr, Op) and (expr.name in RELATIONS or expr.name in CONNECTIVES)
+    return isinstance(expr, Op) and expr.name in _CONDITIONS
+
+
+def infinity(end: Expr) -> int:
+    """1 for `inf`, -1 for `-inf`, and 0 for any other end."""
+    match end:
+        case Op("inf"):
+            return 1
+        case Op("neg", [Op("inf")]):
+            return -1
+    return 0
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -181,18 +221,129 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
         inner[name] = Var(renamed)
         return inner[name]
 
-    if expr.name == "sum":
-        body, index, low, high = expr.args
+    if expr.name in BINDERS:
+        body, index, *ends = expr.args
         assert isinstance(index, Var)
         index = bind(index.name)
-        return op("sum", substitute(body, inner), index, substitute(low, values), substitute(high, values))
-    if expr.name in ("E", "P"):
+        return op(expr.name, substitute(body, inner), index, *(substitute(end, values) for end in ends))
+    if expr.name in EXPECTATIONS:
         draws = [
-            op("~", substitute(law, inner), *map(bind, names)) for law, names in map(drawn, expr.args[1:])
+            op(draw.name, substitute(drawn(draw)[0], inner), *map(bind, drawn(draw)[1]))
+            for draw in expr.args[1:]
+            if isinstance(draw, Op)
         ]
         return op(expr.name, substitute(expr.args[0], inner), *draws)
     return op(expr.name, *(substitute(arg, inner) for arg in expr.args))
 
 
 def _binds(expr: Op) -> bool:
-    return expr.name in ("sum", "E", "P")
+    return expr.name in BINDERS or expr.name in EXPECTATIONS
+
+
+def minus(one: Expr, other: Expr) -> Expr:
+    return op("+", one, op("neg", other))
+
+
+def operators(*exprs: Expr) -> set[str]:
+    return {part.name for expr in exprs for part in walk(expr) if isinstance(part, Op)}
+
+
+def names_in(*exprs: Expr) -> set[str]:
+    """Every name, bound or free."""
+    return {part.name for expr in exprs for part in walk(expr) if isinstance(part, Var)}
+
+
+def ranged(binder: Op) -> tuple[Expr, str, Expr, Expr]:
+    """The body, the index and the ends."""
+    body, index, low, high = binder.args
+    assert isinstance(index, Var)
+    return body, index.name, low, high
+
+
+def body_at(binder: Op, where: Expr) -> Expr:
+    return substitute(binder.args[0], dict.fromkeys(variables(binder.args[1]), where))
+
+
+def replaced(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """With whole parts replaced, except where one of their variables, or of the new ones, is bound."""
+    if expr in values or not isinstance(expr, Op):
+        return values.get(expr, expr)
+
+    def inside(part: Expr, bound: frozenset[str]) -> Expr:
+        kept = {old: new for old, new in values.items() if bound.isdisjoint(variables(old) | variables(new))}
+        return replaced(part, kept)
+
+    return mapped(expr, inside)
+
+
+def everywhere(expr: Expr, condition: Callable[[Expr], Expr | None]) -> Iterator[Expr]:
+    """For each part that `condition` asks something of: that this holds wherever the part is evaluated."""
+    if (asked := condition(expr)) is not None:
+        yield asked
+    for place, (part, bound) in enumerate(scoped(expr)) if isinstance(expr, Op) else ():
+        assert isinstance(expr, Op)
+        for inner in everywhere(part, condition):
+            if bound.isdisjoint(variables(inner)):
+                yield inner
+            elif expr.name in EXPECTATIONS:
+                yield op("==", op("P", inner, *expr.args[1 : place or None]), number(1))
+            elif expr.name == "diff":
+                yield op("for_real", inner, expr.args[1], op("neg", op("inf")), op("inf"))
+            else:
+                yield op("forall" if expr.name in OVER_INTEGERS else "for_real", inner, *expr.args[1:])
+
+
+def with_standard_names(expr: Expr, taken: frozenset[str] = frozenset()) -> Expr:
+    """Trees that differ only in the names of bound variables become the same."""
+    return _standard(expr, taken | variables(expr))[0]
+
+
+def _standard(expr: Expr, taken: frozenset[str]) -> tuple[Expr, int]:
+    """Also how deeply binders are nested in it. Each depth has names of its own, so none captures another."""
+    if not isinstance(expr, Op):
+        return expr, 0
+    if expr.name in BINDERS:
+        own = [min(variables(expr.args[1]))]
+    else:
+        own = [name for draw in expr.args[1:] for name in drawn(draw)[1]] if expr.name in EXPECTATIONS else []
+    depths = [0]
+
+    def inner(part: Expr, _: frozenset[str]) -> Expr:
+        part, depth = _standard(part, taken)
+        depths.append(depth)
+        return part
+
+    hidden = {name: Var(f" {name} {expr.depth}") for name in own}
+    expr = mapped(_rebound(expr, hidden), inner)
+    depth = max(depths)
+    stems = "ijk" if expr.name in OVER_INTEGERS else "xyz" if expr.name in BINDERS else "XYZ"
+    names = (
+        fresh_name(
+            stems[place % 3] + f"_{depth}_{place}" * (place > 2) + f"_{depth}" * (place <= 2 and depth > 0),
+            taken,
+        )
+        for place in range(len(own))
+    )
+    assert isinstance(expr, Op)
+    return _rebound(
+        expr, {old.name: Var(name) for old, name in zip(hidden.values(), names, strict=True)}
+    ), depth + bool(own)
+
+
+def _rebound(expr: Op, names: Mapping[str, Var]) -> Op:
+    """With other names for the variables that it binds."""
+    if not names:
+        return expr
+    new = mapped(expr, lambda part, bound: substitute(part, {name: names[name] for name in bound}))
+    assert isinstance(new, Op)
+    if expr.name in BINDERS:
+        new = op(expr.name, new.args[0], substitute(new.args[1], names), *new.args[2:])
+    else:
+        draws = (draw for draw in new.args[1:] if isinstance(draw, Op))
+        new = op(
+            expr.name,
+            new.args[0],
+            *(op(d.name, d.args[0], *(substitute(v, names) for v in d.args[1:])) for d in draws),
+        )
+    assert isinstance(new, Op)
+    return new

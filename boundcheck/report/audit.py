@@ -1,16 +1,19 @@
-"""The audit: a table by statement, or one claim in full."""
+"""The audit: a screen of statements, a table of their claims, or one claim in full."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from rich.console import Console
 from rich.text import Text
 
 from boundcheck.claims.files import Uncomputable
-from boundcheck.commands.auditing import Audit, Paper, Statement
+from boundcheck.commands.auditing import Audit, Paper
 from boundcheck.commands.results import Result
+from boundcheck.commands.statements import Statement
 from boundcheck.report.check import (
     STYLES,
     VERDICT_WIDTH,
+    abridged,
     claim_lines,
     errors_json,
     print_errors,
@@ -20,6 +23,7 @@ from boundcheck.report.check import (
     result_json,
     summary,
     verdict_lines,
+    witness_text,
 )
 from boundcheck.report.terminal import console, plain, print_json
 
@@ -29,16 +33,24 @@ COVERS = {
     "step": "a step of the proof, or the proof's own model",
     "sufficient": "a stronger fact, from which the statement follows",
 }
-CONCLUSIONS = {
-    "true": ("TRUE", "bold green"),
-    "false": ("FALSE as printed", "bold red"),
-    "ill-posed": ("ILL-POSED as printed", "bold red"),
-    "checked": ("CHECKED", "bold cyan"),
-    "open": ("OPEN", "bold yellow"),
+STATUSES = {
+    "true": ("bold green", "The statement is proved."),
+    "checked": ("bold cyan", "It holds on the cases that its claims name. Nothing is said about the rest."),
+    "false": ("bold red", "It fails as its authors meant it, at a witness."),
+    "gap": ("bold yellow", "A step of its proof fails. The statement itself is not refuted."),
+    "misprint": ("bold yellow", "What is printed is not what was meant."),
+    "conditions": ("bold yellow", "It needs a condition or a convention that is not printed."),
+    "cited": ("bold cyan", "It is cited, or follows from results that are."),
+    "remark": ("bold", "It is about a reading that the paper does not intend."),
+    "ill-posed": ("bold red", "As printed it has no value somewhere, or no case at all."),
+    "open": ("bold yellow", "Its claims neither prove nor refute it."),
 }
+"""The style and the meaning of each status."""
+_STATUS_WIDTH = 1 + max(map(len, STATUSES))
 _COVERS_WIDTH = 2 + max(map(len, COVERS))
 _KEY_WIDTH = 11
 _LONGEST_SIDE = 44
+_LONGEST_WITNESS = 120
 
 
 def audit_json(audit: Audit, *, explain: bool) -> dict[str, object]:
@@ -56,6 +68,11 @@ def audit_json(audit: Audit, *, explain: bool) -> dict[str, object]:
                 "statement": each.name,
                 "conclusion": each.conclusion,
                 "reason": each.reason,
+                "status": each.status,
+                "headline": each.headline or None,
+                "withheld": each.withheld or None,
+                "evidence": [result.id for result in each.evidence],
+                "on_paper": on_paper(each),
             }
             for paper in audit.papers
             for each in paper.statements
@@ -64,7 +81,24 @@ def audit_json(audit: Audit, *, explain: bool) -> dict[str, object]:
     }
 
 
-def print_audit(audit: Audit, *, as_json: bool, in_full: bool) -> None:
+def on_paper(statement: Statement) -> list[str]:
+    """The lemmas, argued on paper, that its evidence trusts."""
+    return list(
+        dict.fromkeys(name for each in statement.evidence for name in each.trusts if "on paper" in name)
+    )
+
+
+def statement_text(statement: Statement) -> str:
+    """Its headline; or else the reason for its conclusion, where "false" says at which witness."""
+    text = statement.headline
+    if not text:
+        witness = statement.evidence[0].witness if statement.conclusion == "false" else {}
+        where = f", at {abridged(witness_text(witness.items()), _LONGEST_WITNESS)}" if witness else ""
+        text = f"{statement.reason[0].upper()}{statement.reason[1:]}{where}."
+    return text + f" The file's headline is withheld: {statement.withheld}." * bool(statement.withheld)
+
+
+def print_audit(audit: Audit, *, as_json: bool, in_full: bool, with_claims: bool = False) -> None:
     if as_json:
         print_json(audit_json(audit, explain=in_full))
         return
@@ -78,13 +112,40 @@ def print_audit(audit: Audit, *, as_json: bool, in_full: bool) -> None:
             _print_in_full(out, part)
     else:
         for paper in audit.papers:
-            _print_paper(out, paper)
-        print_indented(out, [summary(audit.results), "To explain one: boundcheck audit --only ID"], 0)
+            print_indented(out, [f"{paper.name}: {paper.title}" if paper.title else paper.name], 0, "bold")
+            (_print_claims if with_claims else _print_headlines)(out, paper)
+            out.print()
+        if not with_claims and any(on_paper(each) for paper in audit.papers for each in paper.statements):
+            print_indented(out, ["† It trusts a lemma that is argued on paper."], 0)
+        more = "--only ID explains one." if with_claims else "--claims lists them."
+        print_indented(out, [f"{summary(audit.results)} {more}"], 0)
     print_errors(audit.errors)
 
 
-def _print_paper(out: Console, paper: Paper) -> None:
-    print_indented(out, [f"{paper.name}: {paper.title}" if paper.title else paper.name], 0, "bold underline")
+def _rows(paper: Paper) -> Iterator[tuple[str, str, str]]:
+    """A status, names and a text. Statements of which the same is said share a row."""
+    rows: dict[tuple[str, str], list[str]] = {}
+    for each in paper.statements:
+        plainly_true = each.status == "true" and not each.headline and not each.withheld
+        text = "Proved." if plainly_true else statement_text(each)
+        rows.setdefault((each.status, text), []).append(each.name + "†" * bool(on_paper(each)))
+    yield from ((status, ", ".join(names), text) for (status, text), names in rows.items())
+    concluded = {each.name for each in paper.statements}
+    if names := [each.statement for each in paper.uncomputable if each.statement not in concluded]:
+        yield "", ", ".join(dict.fromkeys(names)), "Beyond computation."
+
+
+def _print_row(out: Console, status: str, names: str, text: str) -> None:
+    lead = plain(status.ljust(_STATUS_WIDTH), STATUSES[status][0] if status else "")
+    print_hanging(out, lead, Text.assemble(plain(names, "bold"), ": ", plain(text)))
+
+
+def _print_headlines(out: Console, paper: Paper) -> None:
+    for row in _rows(paper):
+        _print_row(out, *row)
+
+
+def _print_claims(out: Console, paper: Paper) -> None:
     for statement in paper.statements:
         out.print()
         _print_statement(out, statement)
@@ -94,17 +155,10 @@ def _print_paper(out: Console, paper: Paper) -> None:
     for each in paper.uncomputable:
         print_indented(out, [f"{each.statement} ({each.id.partition('/')[2]})"], 2)
         print_indented(out, [each.reason], 4, "dim")
-    out.print()
 
 
 def _print_statement(out: Console, statement: Statement) -> None:
-    word, style = CONCLUSIONS[statement.conclusion]
-    heading = Text.assemble(
-        plain(statement.name, "bold"), ": ", (word, style), plain(f" ({statement.reason})")
-    )
-    for line in heading.wrap(out, out.width):
-        line.rstrip()
-        out.print(line)
+    _print_row(out, statement.status, statement.name, statement_text(statement))
     for result in statement.results:
         claim = result.claim
         lead = Text.assemble(
@@ -115,6 +169,8 @@ def _print_statement(out: Console, statement: Statement) -> None:
         role = f" (repairs {claim.repairs})" if claim.repairs else " (its negation)" * claim.negation
         print_hanging(out, lead, claim.id + role)
         print_indented(out, verdict_lines(result, longest=_LONGEST_SIDE), 2 + VERDICT_WIDTH, "dim")
+        lemmas = [f"trusts {name}" for name in result.trusts if "on paper" in name]
+        print_indented(out, lemmas, 2 + VERDICT_WIDTH, "dim")
 
 
 def _print_in_full(out: Console, part: Result | Uncomputable) -> None:

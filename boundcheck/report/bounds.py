@@ -33,6 +33,8 @@ def _bound_json(bound: Bound) -> dict[str, object]:
 
 
 def print_bounds(result: Bounds, *, as_json: bool, latex: bool) -> None:
+    for warning in result.warnings:
+        console(stderr=True).print(plain(f"warning: {warning}", "yellow"))
     if as_json:
         print_json(bounds_json(result))
         return

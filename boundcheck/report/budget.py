@@ -30,6 +30,8 @@ def budget_json(result: Budget) -> dict[str, object]:
 
 
 def print_budget(result: Budget, *, as_json: bool) -> None:
+    for warning in result.warnings:
+        console(stderr=True).print(plain(f"warning: {warning}", "yellow"))
     if as_json:
         print_json(budget_json(result))
         return

@@ -96,9 +96,10 @@ def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) ->
     print_errors(run.errors)
 
 
-def print_hanging(out: Console, lead: Text, text: str, style: str = "") -> None:
+def print_hanging(out: Console, lead: Text, text: str | Text, style: str = "") -> None:
     """The text after its lead, wrapped so that it stays clear of the lead's columns."""
-    for place, line in enumerate(plain(text, style).wrap(out, max(20, out.width - len(lead)))):
+    styled = plain(text, style) if isinstance(text, str) else text
+    for place, line in enumerate(styled.wrap(out, max(20, out.width - len(lead)))):
         line.rstrip()
         out.print(Text.assemble(" " * len(lead) if place else lead, line), soft_wrap=True)
 

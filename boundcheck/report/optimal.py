@@ -7,7 +7,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from boundcheck.exact.rationals import decimal_text, rational_text
 from boundcheck.papers.overfitting.optimum import Optima, Optimum
-from boundcheck.papers.overfitting.optimum.strategy import Step
+from boundcheck.papers.overfitting.optimum.strategy import Node
 from boundcheck.report.terminal import console, plain, print_json
 
 _DIGITS = 9
@@ -116,7 +116,7 @@ def _tree(result: Optimum) -> list[str]:
     return list(_tree_lines(result.strategy.tree, "", ""))
 
 
-def _tree_lines(step: Step, lead: str, indent: str) -> Iterator[str]:
+def _tree_lines(step: Node, lead: str, indent: str) -> Iterator[str]:
     runs = (("-" if label is None else str(label), length) for label, length in step.runs)
     labels = " ".join(
         f"{text}×{length}" if length > 8 else " ".join([text] * length) for text, length in runs

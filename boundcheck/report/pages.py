@@ -14,7 +14,7 @@ from boundcheck.commands.auditing import Audit
 from boundcheck.commands.results import Result, Results
 from boundcheck.language.parsing import Parser
 from boundcheck.language.tree import Expr, Op, Var, op, walk
-from boundcheck.report.audit import CONCLUSIONS, COVERS
+from boundcheck.report.audit import COVERS, STATUSES, on_paper, statement_text
 from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
 from boundcheck.report.mathml import to_mathml
 from boundcheck.report.terminal import printable
@@ -74,13 +74,15 @@ def _templates() -> Environment:
     )
     templates.globals.update(
         version=__version__,
-        CONCLUSIONS=CONCLUSIONS,
+        STATUSES=STATUSES,
         COVERS=COVERS,
         abridged=abridged,
         claim_rows=_claim_rows,
         formula=_formula,
         proof_lines=proof_lines,
         side=_side,
+        on_paper=on_paper,
+        statement_text=statement_text,
         summary=summary,
         verdict_lines=verdict_lines,
     )

@@ -6,15 +6,16 @@ any moment and cannot take more than its share of memory, on a cluster too.
 
 import contextlib
 import queue
-import threading
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from boundcheck.runtime.deadline import Deadline, OutOfTime
+from boundcheck.runtime.deadline import Deadline
 from boundcheck.runtime.errors import BoundcheckError
-from boundcheck.runtime.workers import Worker, WorkerLost
+from boundcheck.runtime.pool import Pool
+from boundcheck.runtime.workers import WorkerLost
 
 Result = TypeVar("Result")
 Calls = Sequence[Callable[[], Result]]
@@ -56,80 +57,38 @@ class InlineExecutor:
             yield index, call()
 
 
-class _Crew:
-    """Worker processes that threads share. They start when needed, and stay for the next call."""
-
-    def __init__(self, memory_bytes: int | None) -> None:
-        self._memory_bytes = memory_bytes
-        self._lock = threading.Lock()
-        self._idle: list[Worker] = []
-        self._hired: list[Worker] = []
-        self._dismissed = False
-
-    def call(self, call: Callable[[], Any]) -> Any:
-        try:
-            return self._try(call)
-        except WorkerLost:
-            return self._try(call)
-
-    def dismiss(self) -> None:
-        with self._lock:
-            self._dismissed = True
-            while self._hired:
-                self._hired.pop().kill()
-
-    def _try(self, call: Callable[[], Any]) -> Any:
-        with self._lock:
-            if self._dismissed:
-                raise futures.CancelledError
-            if not self._idle:
-                self._hired.append(Worker(memory_bytes=self._memory_bytes))
-                self._idle.append(self._hired[-1])
-            worker = self._idle.pop()
-        result = worker.call(call)
-        self._idle.append(worker)
-        return result
-
-
 class LocalExecutor:
     on_one_machine = True
 
     def __init__(self, jobs: int, deadline: Deadline, memory_bytes: int | None = None) -> None:
         self.slots = jobs
         self._deadline, self._memory_bytes = deadline, memory_bytes
-        self._crew = _Crew(memory_bytes)
+        self._pool = Pool(memory_bytes)
 
     def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
         self._deadline.check()
-        threads, left = futures.ThreadPoolExecutor(self.slots), len(calls)
+        pool = self._pool
         try:
-            started = {threads.submit(self._crew.call, call): index for index, call in enumerate(calls)}
-            seconds = min(self._deadline.remaining(), threading.TIMEOUT_MAX)
-            for future in futures.as_completed(started, seconds):
-                result, left = future.result(), left - 1
-                yield started.pop(future), result
-        except TimeoutError:
-            raise OutOfTime from None
+            yield from pool.drive([partial(pool.call, call) for call in calls], self.slots, self._deadline)
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-            if left:
+            if pool.stopped:
                 self.close()
 
     def close(self) -> None:
-        self._crew.dismiss()
-        self._crew = _Crew(self._memory_bytes)
+        self._pool.close()
+        self._pool = Pool(self._memory_bytes)
 
 
-_crews_on_cluster: dict[str, _Crew] = {}  # in a Dask worker, one for each client
+_pools_on_cluster: dict[str, Pool] = {}  # in a Dask worker, one for each client
 
 
 def _call_on_cluster(name: str, memory_bytes: int | None, call: Callable[[], Any]) -> Any:
     """Dask cannot stop a running task, so the task hands its call to a child process that can be stopped."""
-    return _crews_on_cluster.setdefault(name, _Crew(memory_bytes)).call(call)
+    return _pools_on_cluster.setdefault(name, Pool(memory_bytes)).call(call)
 
 
-def _dismiss_on_cluster(name: str) -> None:
-    _crews_on_cluster.setdefault(name, _Crew(None)).dismiss()
+def _close_on_cluster(name: str) -> None:
+    _pools_on_cluster.setdefault(name, Pool(None)).close()
 
 
 class DaskExecutor:
@@ -195,7 +154,7 @@ class DaskExecutor:
         if self._client.status == "running":
             with contextlib.suppress(OSError):  # the scheduler has gone
                 self._client.cancel(unfinished)
-                self._client.run(_dismiss_on_cluster, name, on_error="ignore")
+                self._client.run(_close_on_cluster, name, on_error="ignore")
 
 
 @contextlib.contextmanager

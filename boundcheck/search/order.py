@@ -5,20 +5,23 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
-from boundcheck.claims import domain
+from boundcheck.claims import domain, plugins
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import Problem, elaborate
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Undecided
 from boundcheck.kernel.findings import Finding, Rejected
 from boundcheck.kernel.goals import Step
 from boundcheck.kernel.points import enumerate_points
-from boundcheck.papers.learnability.claims.search import class_findings
+from boundcheck.language.tree import operators
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.constants import findings_with_constants
 from boundcheck.search.prove.attempts import Example, ProvedLemma, Prover
 from boundcheck.search.refute import Refuter
+from boundcheck.search.refute.objects import ObjectRefuter
 
 _GLANCE = SECOND // 8
 _CHECKPOINTS = (SECOND // 2, SECOND, 2 * SECOND)
@@ -35,12 +38,32 @@ _proved_lemmas: dict[str, Finding] = {}
 def findings(claim: Claim, budget: Budget, lemmas: Mapping[str, Claim] | None = None) -> Iterator[Finding]:
     """Ever better findings about a claim; the last one stands. There is always at least one."""
     problem = elaborate(claim)
-    yield _NOTHING_YET
+    for finding in chain([_NOTHING_YET], findings_on(problem, budget, lemmas or {})):
+        yield replace(finding, reading=problem.reading, notes=problem.notes)
+
+
+def findings_on(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim] = {}) -> Iterator[Finding]:
     if problem.classes:
-        yield from class_findings(problem, budget)
+        search = plugins.with_ranges().plugin.search
+        yield from search(problem, budget) if search else ()
+    elif problem.constants:
+        yield from findings_with_constants(
+            problem,
+            budget,
+            lambda each, part: refuter_for(each).run(part),
+            lambda each, part: _Run(each, part, lemmas).proving(),
+        )
     else:
-        run = _Run(problem, budget, lemmas or {})
+        run = _Run(problem, budget, lemmas)
         yield from run.through(run.glance, run.prove, run.refute, run.cover)
+
+
+def refuter_for(problem: Problem) -> Refuter | ObjectRefuter:
+    return (
+        ObjectRefuter(problem)
+        if problem.sorts or "for_real" in operators(*problem.assumptions)
+        else Refuter(problem)
+    )
 
 
 class _Run:
@@ -51,10 +74,12 @@ class _Run:
         self._work = budget.left
         self._checking = Budget(math.inf, budget.deadline)
         """A proof that has been found is always worth checking."""
-        self._refuter = Refuter(problem)
+        self._refuter = refuter_for(problem)
+        self._searchable = bool(problem.variables or problem.sorts)
         self._prover = Prover(problem)
         self._proof: Step | None = None
         self._grids_done = 0
+        self._proof_share = 0.6
         self._tried: list[str] = []
         self._unproved: list[str] = []
 
@@ -71,11 +96,12 @@ class _Run:
             if best.verdict in _FINAL:
                 return
         notes = self._tried if best.verdict == "unknown" else [best.detail]
-        yield replace(best, detail="; ".join(filter(None, [*self._unproved, *notes])))
+        open_goal = self._prover.open_goal if self._proof is None else ""
+        yield replace(best, detail="; ".join(filter(None, [*self._unproved, *notes])), open_goal=open_goal)
 
     def glance(self) -> Iterator[Finding]:
         """The smallest cases and the simplest points, which settle most false claims."""
-        if not self._problem.reals:
+        if self._is_countable:
             with contextlib.suppress(OutOfTime, Undecided):
                 budget = self._budget.share(0.7) if self._is_small() else self._budget.part(_GLANCE)
                 for finding in enumerate_points(self._problem, budget):
@@ -83,8 +109,17 @@ class _Run:
                     yield finding
                     if finding.verdict in _FINAL:
                         return
-        if self._problem.variables:
+        if self._searchable:
             yield from self._refuter.run(self._budget.part(_GLANCE))
+
+    def proving(self) -> Iterator[Finding]:
+        """With all the work for a proof."""
+        self._proof_share = 0.95
+        return self.through(self.glance, self.prove)
+
+    @property
+    def _is_countable(self) -> bool:
+        return not self._problem.reals and not self._problem.sorts
 
     def _is_small(self) -> bool:
         """Whether the domain is finite, and enumerating it the surest way to a verdict."""
@@ -103,16 +138,24 @@ class _Run:
     def prove(self) -> Iterator[Finding]:
         self._tried.append("no proof was found")
         self._prover = Prover(self._problem, list(self._cited()))
-        budget = self._budget.share(0.02 if self._only_computed else 0.25 if self._problem.upto else 0.6)
+        budget = self._budget.share(
+            0.02 if self._only_computed else 0.25 if self._problem.upto else self._proof_share
+        )
+        if self._example() is None and self._problem.sorts:
+            yield from (found := list(self._refuter.run(self._budget.part(_TURN))))
+            if found:
+                return
         if self._example() is None:
             with contextlib.suppress(OutOfTime):
-                if empty := self._prover.vacuous(budget.share(0.5), self._checking):
+                if empty := self._prover.vacuous(
+                    budget.share(0.15 if self._problem.sorts else 0.5), self._checking
+                ):
                     yield empty
                     return
         marks, witnesses = [budget.left - work for work in _CHECKPOINTS], list[Finding]()
 
         def refuter_turn() -> None:
-            if marks and budget.left < marks[0] and self._problem.variables:
+            if marks and budget.left < marks[0] and self._searchable:
                 del marks[0]
                 witnesses.extend(self._refuter.run(self._budget.part(_TURN)))
                 if witnesses:
@@ -126,16 +169,27 @@ class _Run:
             yield from self._concluded()
 
     def refute(self) -> Iterator[Finding]:
-        if self._problem.variables:
+        if self._searchable:
             # What is left goes to the integer cases, and `upto` asks for most of it.
-            share = 0.95 if not self._problem.integers else 0.15 if self._problem.upto else 0.5
+            share = (
+                0.75
+                if self._problem.sorts
+                else 0.95
+                if not self._problem.integers
+                else 0.15
+                if self._problem.upto
+                else 0.5
+            )
             self._tried.append("no counterexample was found")
             yield from self._refuter.run(self._budget.share(share))
             yield from self._concluded()
 
     def cover(self) -> Iterator[Finding]:
         """As much of the domain as can be had, one integer point after another."""
-        if not self._problem.reals:
+        if self._problem.sorts:
+            if finding := self._prover.small_sizes(self._example(), self._budget, self._checking):
+                yield finding
+        elif not self._problem.reals:
             try:
                 yield from islice(enumerate_points(self._problem, self._budget), self._grids_done, None)
             except Undecided as reason:
@@ -146,11 +200,15 @@ class _Run:
                 yield finding
 
     def _example(self) -> Example | None:
-        return self._refuter.example or self._prover.example(self._checking)
+        return self._refuter.example or (
+            None if self._problem.sorts else self._prover.example(self._checking)
+        )
 
     def _concluded(self) -> Iterator[Finding]:
         if self._proof is not None and (example := self._example()) is not None:
-            yield self._prover.proved(self._proof, example, self._checking)
+            yield self._prover.proved(
+                self._proof, example, self._checking, getattr(self._refuter, "proofs", {})
+            )
 
     def _cited(self) -> Iterator[ProvedLemma]:
         """Those of the claim's lemmas that can be proved. Each has work of its own, but shares the clock."""

@@ -6,7 +6,7 @@ from flint import fmpq
 
 from boundcheck import check, sharpen
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import elaborate
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.commands.sharpening.trend import only_harder
 from boundcheck.exact.interval import Interval
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.files import read_claims
-from boundcheck.claims.problem import elaborate
 from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Rejected
 from boundcheck.papers.learnability import FORMULAS, hypothesis_class

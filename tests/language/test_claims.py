@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.files import Unreadable, read_claims
-from boundcheck.claims.problem import elaborate
 from boundcheck.language.printing import to_text
 
 BINOMIAL = "X ~ Binomial(n, p)"

@@ -9,9 +9,9 @@ from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boundcheck.algebra.ranges import may_be, range_of
+from boundcheck.builtins.ranges import may_be, range_of
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import elaborate
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.rationals import to_fmpq, to_fraction
 from boundcheck.kernel.checker import accept

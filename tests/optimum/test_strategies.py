@@ -9,11 +9,11 @@ import pytest
 
 from boundcheck.papers.overfitting.optimum import Strategy, load_strategy, optimal, optimal_value
 from boundcheck.papers.overfitting.optimum.definition import answer
-from boundcheck.papers.overfitting.optimum.designs.arithmetic import Arithmetic
+from boundcheck.papers.overfitting.optimum.designs.arithmetic import NumberFormat
 from boundcheck.papers.overfitting.optimum.designs.method import solve_by_types, solve_in_python
-from boundcheck.papers.overfitting.optimum.job import Job
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.papers.overfitting.optimum.job import Computation
 from boundcheck.papers.overfitting.optimum.methods import by_formula
-from boundcheck.papers.overfitting.optimum.problem import Problem
 from boundcheck.papers.overfitting.optimum.sets.method import solve_by_sets
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.executors import InlineExecutor
@@ -21,8 +21,8 @@ from boundcheck.runtime.executors import InlineExecutor
 METHODS = {
     "formula": lambda job: by_formula(job.problem).solve(job),
     "python": solve_in_python,
-    "types": partial(solve_by_types, arithmetic=Arithmetic("float64")),
-    "survivors": partial(solve_by_types, arithmetic=Arithmetic("float64", margin=0.99, exact_below=0.0)),
+    "types": partial(solve_by_types, arithmetic=NumberFormat("float64")),
+    "survivors": partial(solve_by_types, arithmetic=NumberFormat("float64", margin=0.99, exact_below=0.0)),
     "sets": solve_by_sets,
 }
 
@@ -50,21 +50,21 @@ def replay(strategy):
     ("method", "problem"),
     [
         *(
-            ("formula", Problem(*sizes, adaptive=False))
+            ("formula", Instance(*sizes, adaptive=False))
             for sizes in [(0, 3, 3), (1, 6, 3), (3, 1, 7), (9, 1, 4), (4, 4, 2), (7, 3, 4)]
         ),
         *(
-            (method, Problem(*sizes, abstain, adaptive))
+            (method, Instance(*sizes, abstain, adaptive))
             for method in ("python", "types", "survivors")
             for sizes in [(2, 7, 2), (2, 4, 5), (3, 4, 2), (3, 3, 4)]
             for abstain, adaptive in product((False, True), repeat=2)
         ),
         *(
-            ("types", Problem(*sizes))
+            ("types", Instance(*sizes))
             for sizes in [(4, 9, 2), (4, 5, 3), (5, 8, 2), (3, 7, 2, True), (4, 3, 5, True)]
         ),
         *(
-            ("sets", Problem(*sizes, abstain))
+            ("sets", Instance(*sizes, abstain))
             for sizes in [(2, 6, 2), (3, 7, 2), (3, 5, 3), (4, 4, 4), (5, 3, 9), (7, 2, 12)]
             for abstain in (False, True)
         ),
@@ -72,7 +72,7 @@ def replay(strategy):
     ids=str,
 )
 def test_a_saved_strategy_earns_its_value(method, problem, tmp_path):
-    job = Job(problem, InlineExecutor(), 2**26, wants_tree=True)
+    job = Computation(problem, InlineExecutor(), 2**26, wants_tree=True)
     METHODS[method](job)
     strategy = Strategy(problem.k, problem.n, problem.m, problem.abstain, problem.adaptive, job.low, job.tree)
     strategy.save(tmp_path / "tree.json")

@@ -14,7 +14,7 @@ import pytest
 import boundcheck
 from boundcheck.papers.overfitting.optimum import optimal, optimal_value
 from boundcheck.papers.overfitting.optimum.brackets import bracketed
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 HEADER = "k,n,m,abstain,adaptive,low,high,decimal\n"
@@ -88,7 +88,7 @@ def test_tiny_cases_load_no_compiler():
         (("-k", "two"), "must look like"),
         (("-k", "-1"), "at least 0"),
         (("-n", "8..1"), "Did you mean 1..8"),
-        (("-n", "10,000"), "thousands"),
+        (("-n", "5,10,000"), "thousands"),
         (("-n", "1..999999999"), "at most 100,000"),
         (("-n", "9" * 20), "at most 1,000,000,000"),
         (("-m", "1"), "at least 2"),
@@ -129,7 +129,7 @@ def test_an_unfinished_size_is_an_interval(sizes, options, reason):
 
 def test_intervals_hold_the_true_value():
     problems = [
-        Problem(k, n, m, *rules)
+        Instance(k, n, m, *rules)
         for k, n, m in [(2, 9, 2), (3, 4, 5), (4, 4, 2)]
         for rules in [(False, False), (False, True), (True, True)]
     ]
@@ -145,7 +145,7 @@ def test_a_perfect_attack_with_fewer_queries_settles_a_size_that_is_too_large():
 
 def test_related_results_narrow_an_interval():
     known = optimal("2..3", 4, 4, abstain=True)
-    wider, narrower = bracketed([Problem(4, 4, 4, True), Problem(3, 4, 4)], known)
+    wider, narrower = bracketed([Instance(4, 4, 4, True), Instance(3, 4, 4)], known)
     assert wider.low == narrower.high == known[3, 4, 4].value
 
 

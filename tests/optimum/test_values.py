@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 from boundcheck.papers.overfitting.counting import tail_bound
 from boundcheck.papers.overfitting.optimum import methods, optimal_value
 from boundcheck.papers.overfitting.optimum.definition import by_definition
-from boundcheck.papers.overfitting.optimum.designs.arithmetic import Arithmetic, arithmetic_for
+from boundcheck.papers.overfitting.optimum.designs.arithmetic import NumberFormat, arithmetic_for
 from boundcheck.papers.overfitting.optimum.designs.method import solve_by_types, solve_in_python
-from boundcheck.papers.overfitting.optimum.job import Job
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.papers.overfitting.optimum.job import Computation
 from boundcheck.papers.overfitting.optimum.sets import memo
 from boundcheck.papers.overfitting.optimum.sets.method import solve_by_sets
 from boundcheck.runtime.errors import BoundcheckError, LimitError
@@ -27,18 +27,18 @@ from boundcheck.runtime.executors import InlineExecutor
 
 with (Path(__file__).parents[1] / "reference" / "optimal.csv").open() as table:
     REFERENCE = {
-        Problem(int(row["k"]), int(row["n"]), int(row["m"]), row["abstain"] == "1"): Fraction(row["value"])
+        Instance(int(row["k"]), int(row["n"]), int(row["m"]), row["abstain"] == "1"): Fraction(row["value"])
         for row in csv.DictReader(table)
     }
 
 # Floats with a margin so wide that big integers have to decide among many survivors.
-BLURRED = Arithmetic("float64", margin=0.99, exact_below=0.0)
+BLURRED = NumberFormat("float64", margin=0.99, exact_below=0.0)
 
 
 def value(solve, problem, *, slots=1, memory=2**26, one_machine=True):
     executor = InlineExecutor()
     executor.slots, executor.on_one_machine = slots, one_machine
-    job = Job(problem, executor, memory)
+    job = Computation(problem, executor, memory)
     solve(job)
     assert job.low == job.high
     return job.low
@@ -55,13 +55,13 @@ def problems(draw, largest_n, adaptive=(True, False)):
     """`largest_n` maps k to the largest n without abstention, and with it."""
     k, abstain = draw(st.sampled_from(list(largest_n))), draw(st.booleans())
     n, m = draw(st.integers(1, largest_n[k][abstain])), draw(st.sampled_from([2, 2, 3, 4, 5, 11]))
-    return Problem(k, n, m, abstain, draw(st.sampled_from(adaptive)))
+    return Instance(k, n, m, abstain, draw(st.sampled_from(adaptive)))
 
 
 @pytest.mark.parametrize(
     "problem",
     [
-        Problem(k, n, m, abstain, adaptive)
+        Instance(k, n, m, abstain, adaptive)
         for k, n, m, abstain, adaptive in product(
             range(5), range(1, 6), range(2, 6), (False, True), (True, False)
         )
@@ -92,11 +92,11 @@ def test_the_reference_table():
 @settings(max_examples=40)
 @given(
     problems({2: (12, 7), 3: (6, 3), 4: (3, 2)}),
-    st.sampled_from([None, Arithmetic("int32"), BLURRED]),
+    st.sampled_from([None, NumberFormat("int32"), BLURRED]),
     st.integers(1, 3),
 )
-def test_the_kernels_equal_plain_python(problem, arithmetic, shards):
-    if arithmetic == Arithmetic("int32"):
+def test_the_compiled_loops_equal_plain_python(problem, arithmetic, shards):
+    if arithmetic == NumberFormat("int32"):
         arithmetic = arithmetic_for(problem, narrow=True)
     assert by_types(problem, arithmetic, slots=shards) == value(solve_in_python, problem)
 
@@ -110,7 +110,7 @@ def test_sets_equal_types(problem, threads, one_machine):
 
 
 @pytest.mark.parametrize(
-    "problem", [Problem(2, 14, 2, True), Problem(4, 11, 2), Problem(5, 9, 2), Problem(4, 5, 10)], ids=str
+    "problem", [Instance(2, 14, 2, True), Instance(4, 11, 2), Instance(5, 9, 2), Instance(4, 5, 10)], ids=str
 )
 def test_both_methods_match_the_reference_at_larger_sizes(problem):
     h = by_types(problem)
@@ -118,7 +118,7 @@ def test_both_methods_match_the_reference_at_larger_sizes(problem):
 
 
 def test_a_memo_that_keeps_filling_up_changes_nothing():
-    problem = Problem(4, 10, 2)
+    problem = Instance(4, 10, 2)
     assert value(solve_by_sets, problem, slots=2, memory=2**19) == REFERENCE[problem]
 
 
@@ -136,14 +136,14 @@ def test_sets_with_one_hash_are_told_apart():
 @pytest.mark.parametrize(
     "problem",
     [
-        Problem(2, 45, 3),
-        Problem(2, 70, 2),
-        Problem(2, 30, 10, adaptive=False),
-        Problem(2, 8, 1000, True),
-        Problem(3, 8, 1000),
-        Problem(3, 7, 10**9, adaptive=False),
-        Problem(4, 3, 10**9),
-        Problem(2, 36, 10**9),
+        Instance(2, 45, 3),
+        Instance(2, 70, 2),
+        Instance(2, 30, 10, adaptive=False),
+        Instance(2, 8, 1000, True),
+        Instance(3, 8, 1000),
+        Instance(3, 7, 10**9, adaptive=False),
+        Instance(4, 3, 10**9),
+        Instance(2, 36, 10**9),
     ],
     ids=str,
 )
@@ -154,21 +154,23 @@ def test_values_past_64_bits_equal_big_integers_throughout(problem):
 
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_rescaled_floats_give_the_same_value(adaptive):
-    rescaled = arithmetic_for(Problem(2, 700, 10))
+    rescaled = arithmetic_for(Instance(2, 700, 10))
     assert rescaled.rescaled
-    for problem in (Problem(2, 90, 7, adaptive=adaptive), Problem(2, 91, 2, adaptive=adaptive)):
+    for problem in (Instance(2, 90, 7, adaptive=adaptive), Instance(2, 91, 2, adaptive=adaptive)):
         assert by_types(problem, rescaled) == by_types(problem)
 
 
 def test_counts_beyond_the_range_of_floats():
     """With a billion classes the counts of 70 points pass 2^2044, and most probabilities underflow."""
-    problem = Problem(2, 70, 10**9)
+    problem = Instance(2, 70, 10**9)
     assert arithmetic_for(problem).rescaled
     assert by_types(problem) == by_types(problem, replace(arithmetic_for(problem), margin=0.0))
 
 
 @pytest.mark.parametrize(
-    "problem", [Problem(2, 600, 2), Problem(2, 400, 3), Problem(2, 44, 10, True), Problem(3, 26, 10)], ids=str
+    "problem",
+    [Instance(2, 600, 2), Instance(2, 400, 3), Instance(2, 44, 10, True), Instance(3, 26, 10)],
+    ids=str,
 )
 def test_the_longest_reference_values(problem):
     assert by_types(problem, slots=2) == REFERENCE[problem]
@@ -176,7 +178,7 @@ def test_the_longest_reference_values(problem):
 
 @pytest.mark.parametrize(("n", "dtype"), [(26, "int32"), (27, "float64")])
 def test_the_edge_of_32_bits(n, dtype):
-    problem = Problem(3, n, 2)
+    problem = Instance(3, n, 2)
     arithmetic = arithmetic_for(problem, narrow=True)
     assert arithmetic.dtype == dtype
     assert by_types(problem, arithmetic) == REFERENCE[problem]

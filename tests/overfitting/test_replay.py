@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
 from boundcheck.papers.overfitting import attack
-from boundcheck.papers.overfitting.optimum.strategy import Step, Strategy
+from boundcheck.papers.overfitting.optimum.strategy import Node, Strategy
 from boundcheck.papers.overfitting.replay import count_through
 
 
 def random_tree(coins, k, n, m):
     if k == 0 or coins.random() < 0.1:
-        return Step(tuple((label, 1) for label in coins.choices(range(m), k=n)))
+        return Node(tuple((label, 1) for label in coins.choices(range(m), k=n)))
     then = tuple((answer, random_tree(coins, k - 1, n, m)) for answer in range(n + 1))
-    return Step(tuple((label, 1) for label in coins.choices([None, *range(m)], k=n)), then)
+    return Node(tuple((label, 1) for label in coins.choices([None, *range(m)], k=n)), then)
 
 
 @settings(max_examples=40)
@@ -29,8 +29,8 @@ def test_counting_equals_listing(seed, k, n, m):
 
 def test_a_strategy_beyond_listing_is_counted():
     n, m = 90, 4
-    then = tuple((answer, Step(((int(answer * m < n), n),))) for answer in range(n + 1))
-    algorithm1 = Strategy(1, n, m, False, True, Fraction(0), Step(((0, n),), then))
+    then = tuple((answer, Node(((int(answer * m < n), n),))) for answer in range(n + 1))
+    algorithm1 = Strategy(1, n, m, False, True, Fraction(0), Node(((0, n),), then))
     assert attack(algorithm1).value == attack("small", 1, n, m).value
     with pytest.raises(BoundcheckError, match=r"after the answers \[0\]"):
-        attack(replace(algorithm1, tree=Step(((0, n),), then[1:])))
+        attack(replace(algorithm1, tree=Node(((0, n),), then[1:])))

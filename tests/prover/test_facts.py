@@ -6,13 +6,13 @@ from random import Random
 
 import by_definition
 import pytest
+from boundcheck.kernel.classical import CLASSICAL
 from expressions import exact, within
 
 from boundcheck.algebra.context import Context, Fact
 from boundcheck.algebra.evaluation import Evaluator
 from boundcheck.algebra.reading import Reader, Unsettled
 from boundcheck.algebra.term_trees import term_tree
-from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.language.parsing import parse
 from boundcheck.language.tree import variables
 

@@ -21,7 +21,7 @@ from proving import problem_of, searched, true_claims
 
 from boundcheck.algebra.evaluation import FULL
 from boundcheck.claims import domain
-from boundcheck.claims.problem import elaborate
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.proofs import Reliance, first_goal, write_steps

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice, product
 from random import Random
 
+from boundcheck.kernel.classical import CLASSICAL
 from flint import fmpq
 
 from boundcheck.algebra.context import Context, Fact, linear_parts
@@ -17,7 +18,6 @@ from boundcheck.algebra.evaluation import QUICK, Evaluator
 from boundcheck.algebra.reading import Unsettled
 from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.exact.outcomes import Undecided, Undefined
-from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Library
 from boundcheck.kernel.proofs import RULES

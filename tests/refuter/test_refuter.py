@@ -10,8 +10,9 @@ from hypothesis import given, settings
 
 from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.files import read_claims
-from boundcheck.claims.problem import elaborate, read_constant
+from boundcheck.claims.problem import read_constant
 from boundcheck.exact.outcomes import Undefined
 from boundcheck.kernel.points import read_point
 from boundcheck.language.printing import to_text

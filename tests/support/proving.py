@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.files import read_claims
-from boundcheck.claims.problem import elaborate
 from boundcheck.kernel.checker import accept
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime

@@ -3,18 +3,15 @@
 import contextlib
 import heapq
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from flint import arb, ctx, fmpq
 
 from boundcheck.algebra.arithmetic import Value
+from boundcheck.algebra.interpreter import Interpreter
 from boundcheck.algebra.piecewise import NotPolynomial
 from boundcheck.exact.enclosure import precision
 from boundcheck.exact.outcomes import Postponed, TooLarge, Undecided
 from boundcheck.language.tree import Expr, Num, Op, Var, size_of, variables
-
-if TYPE_CHECKING:
-    from boundcheck.algebra.interpreter import Interpreter
 
 MAX_TERMS = 2 * 10**6
 _FEW_TERMS = 24
@@ -25,7 +22,7 @@ _TOO_LONG = "a sum has too many terms to add up"
 _ZERO, _ONE, _HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 
 
-def summation(run: "Interpreter", body: Expr, index: Var, *ends: Expr) -> Value:
+def finite_sum(run: Interpreter, body: Expr, index: Var, *ends: Expr) -> Value:
     if run.reads_piece(variables(ends[0]) | variables(ends[1])):
         raise NotPolynomial
     low, high = (int(run.arithmetic.integer(run.value(end), "an end of a sum")) for end in ends)
@@ -39,7 +36,7 @@ def summation(run: "Interpreter", body: Expr, index: Var, *ends: Expr) -> Value:
             return run.tidy(
                 sum((part.total() for part in run.pieces(index.name, low, high, term, size)), _ZERO)
             )
-        if high - low > _LONG_SUM and (closed := _by_zeta(run, body, index, low, high)) is not None:
+        if high - low > _LONG_SUM and (closed := by_zeta(run, body, index, low, high)) is not None:
             return closed
     work = max(0, high - low + 1) * (size + 3)
     if high - low >= MAX_TERMS or (high - low > _LONG_SUM and work > run.budget.left):
@@ -62,7 +59,7 @@ def summation(run: "Interpreter", body: Expr, index: Var, *ends: Expr) -> Value:
     return total
 
 
-def _by_zeta(run: "Interpreter", body: Expr, index: Var, low: int, high: int) -> Value | None:
+def by_zeta(run: Interpreter, body: Expr, index: Var, low: int, high: int | None) -> Value | None:
     """Sums of c/i^s, through the digamma and Hurwitz zeta functions."""
     match body:
         case Op("/", [scale, Op("^", [base, Num(order)])]):
@@ -75,6 +72,13 @@ def _by_zeta(run: "Interpreter", body: Expr, index: Var, low: int, high: int) ->
             return None
     if base != index or index.name in variables(scale) or low < 1 or not 0 < order < 100:
         return None
+    if high is None:
+        run.afford(100)
+        return (
+            run.value(scale) * run.arithmetic.approximate(lambda: arb(order).zeta(arb(low)))
+            if order > 1
+            else None
+        )
     if (
         run.arithmetic.exact_bits > 2 * order * high and high - low < MAX_TERMS
     ):  # short enough to have exactly

@@ -1,4 +1,4 @@
-"""E[…] as a sum over the outcomes of positive probability, one random variable after another.
+"""The finite laws: E[…] as a sum over the outcomes of positive probability, one random variable after another.
 
 A multinomial is drawn count by count: each is binomial, given those before it.
 """
@@ -8,18 +8,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
 
 from boundcheck.algebra.arithmetic import Balls, Value
+from boundcheck.algebra.interpreter import Interpreter
 from boundcheck.algebra.piecewise import NotPolynomial, Piece, degree, differences
 from boundcheck.exact.binomial import binomial_between, binomial_between_ball
 from boundcheck.exact.outcomes import TooLarge, Undefined
 from boundcheck.language.tree import Expr, drawn, size_of, variables
-
-if TYPE_CHECKING:
-    from boundcheck.algebra.interpreter import Interpreter
 
 MAX_OUTCOMES = 10**7
 _FEW_OUTCOMES = 6
@@ -40,25 +37,28 @@ class _Count:
     """p, when the law is Binomial(high, p)."""
 
 
-def expectation(run: "Interpreter", body: Expr, *draws: Expr) -> Value:
-    rebound = {name for draw in draws for name in drawn(draw)[1]}
-    if run.reads_piece((variables(body) - rebound).union(*(variables(drawn(draw)[0]) for draw in draws))):
-        raise NotPolynomial  # only one variable at a time is a piece
-    return _over_draws(run, body, draws)
-
-
-def _over_draws(run: "Interpreter", body: Expr, draws: tuple[Expr, ...]) -> Value:
+def over_draws(run: Interpreter, body: Expr, draws: tuple[Expr, ...]) -> Value:
     if not draws:
         return run.value(body)
+    return run.vocabulary.laws[drawn(draws[0])[0].name].evaluate(run, body, draws)
+
+
+def hypergeometric_mean(run: Interpreter, body: Expr, draws: tuple[Expr, ...]) -> Value:
+    law, names = drawn(draws[0])
+    count = _hypergeometric(run, *map(run.value, law.args))
+    return _mean(
+        run, names[0], count, lambda: over_draws(run, body, draws[1:]), size_of(body), len(draws) == 1
+    )
+
+
+def multinomial_mean(run: Interpreter, body: Expr, draws: tuple[Expr, ...]) -> Value:
     law, names = drawn(draws[0])
     parameters = [run.value(arg) for arg in law.args]
 
     def rest() -> Value:
-        return _over_draws(run, body, draws[1:])
+        return over_draws(run, body, draws[1:])
 
     size, last = size_of(body), len(draws) == 1
-    if law.name == "Hypergeometric":
-        return _mean(run, names[0], _hypergeometric(run, *parameters), rest, size, last)
     trials, chances = _whole(run, parameters[0], f"n in {law.name}"), parameters[1:]
     if any(run.sign(chance) < 0 for chance in chances) or run.sign(1 - sum(chances, _ZERO)) < 0:
         raise Undefined(f"the probabilities of {law.name} are negative or add up to more than 1")
@@ -101,7 +101,7 @@ def _plan(body: Expr, draws: tuple[Expr, ...]) -> tuple[list[str], int, int]:
 
 
 def _polynomial_mean(
-    run: "Interpreter", name: str, trials: Value, p: Value, body: Callable[[], Value], order: int
+    run: Interpreter, name: str, trials: Value, p: Value, body: Callable[[], Value], order: int
 ) -> Value:
     """E[binomial(X, j)] = binomial(trials, j) p^j. This is a polynomial in `trials`, which may be a piece."""
     run.afford(8 * (order + 1))
@@ -113,14 +113,14 @@ def _polynomial_mean(
     return mean
 
 
-def _whole(run: "Interpreter", value: Value, role: str) -> int:
+def _whole(run: Interpreter, value: Value, role: str) -> int:
     whole = run.arithmetic.integer(value, role)
     if whole < 0:
         raise Undefined(f"{role} is negative")
     return int(whole)
 
 
-def _binomial(run: "Interpreter", n: int, p: Value) -> _Count:
+def _binomial(run: Interpreter, n: int, p: Value) -> _Count:
     if run.sign(p) == 0 or run.sign(1 - p) == 0:
         certain = n if run.sign(p) else 0
         return _Count(certain, certain, lambda: _ONE, lambda _: _ZERO)
@@ -128,7 +128,7 @@ def _binomial(run: "Interpreter", n: int, p: Value) -> _Count:
     return _Count(0, n, lambda: run.arithmetic.power(1 - p, fmpq(n)), lambda i: odds * fmpq(n - i, i + 1), p)
 
 
-def _hypergeometric(run: "Interpreter", *parameters: Value) -> _Count:
+def _hypergeometric(run: Interpreter, *parameters: Value) -> _Count:
     population, marked, draws = (_whole(run, value, "a parameter of Hypergeometric") for value in parameters)
     if max(marked, draws) > population:
         raise Undefined("Hypergeometric has more marked items or draws than its population")
@@ -146,7 +146,7 @@ def _hypergeometric(run: "Interpreter", *parameters: Value) -> _Count:
 
 
 def _mean(
-    run: "Interpreter", name: str, count: _Count, body: Callable[[], Value], size: int, last: bool
+    run: Interpreter, name: str, count: _Count, body: Callable[[], Value], size: int, last: bool
 ) -> Value:
     """`last` says that no further variable is drawn inside the body."""
     summable = isinstance(count.chance, fmpq) or isinstance(run.arithmetic, Balls)
@@ -166,7 +166,7 @@ def _mean(
     return mean
 
 
-def _moments(run: "Interpreter", piece: Piece, n: int, p: Value) -> Value:
+def _moments(run: Interpreter, piece: Piece, n: int, p: Value) -> Value:
     """E[piece(X); low <= X <= high]. The polynomial is written in the basis binomial(X, j), and
 
     E[binomial(X, j); low <= X <= high] = binomial(n, j) p^j P[low - j <= Binomial(n - j, p) <= high - j].
@@ -181,7 +181,7 @@ def _moments(run: "Interpreter", piece: Piece, n: int, p: Value) -> Value:
     return mean
 
 
-def _between(run: "Interpreter", n: int, p: Value, low: int, high: int) -> Value:
+def _between(run: Interpreter, n: int, p: Value, low: int, high: int) -> Value:
     if low <= 0 and high >= n:
         return _ONE
     if isinstance(p, fmpq) and n * p.height_bits() <= run.arithmetic.exact_bits:

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from boundcheck.algebra.ranges import range_of
+from boundcheck.builtins.ranges import range_of
 from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import Problem, elaborate
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.claims.problem import Problem
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Finding, Rejected

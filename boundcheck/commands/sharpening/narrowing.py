@@ -14,6 +14,7 @@ from itertools import groupby
 from flint import fmpq
 
 from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims.claim import Claim
 from boundcheck.commands.running import early_deadline
 from boundcheck.commands.sharpening.family import BAD, Family, Witness
@@ -216,7 +217,7 @@ class _Narrowing:
             if isinstance(guess, fmpq):
                 below = self._way * guess
             else:
-                ends = Evaluator().enclose(guess, {})
+                ends = Evaluator(BUILTINS).enclose(guess, {})
                 below = (to_fmpq(ends.low if self._way > 0 else -ends.high) / self._unit).floor() * self._unit
             if easier <= below < harder:
                 finding = family.check(value_text(guess))

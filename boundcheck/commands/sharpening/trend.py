@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from boundcheck.algebra.ranges import Box, range_of
+from boundcheck.builtins.ranges import Box, range_of
 from boundcheck.claims.problem import Problem
 from boundcheck.language.tree import Expr, Op, Var, op, variables
 

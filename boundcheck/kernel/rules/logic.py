@@ -7,11 +7,23 @@ from boundcheck.algebra.context import Context, Fact, plus, times
 from boundcheck.algebra.enclosures import ANY, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, variable
+from boundcheck.claims.sorts import is_total
 from boundcheck.exact.outcomes import Undefined
-from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal
-from boundcheck.language.tree import Expr, Num, Op, Var, is_condition, substitute
+from boundcheck.language.tree import (
+    CONNECTIVES,
+    PREDICATES,
+    RELATIONS,
+    Expr,
+    Num,
+    Op,
+    conjuncts,
+    drawn,
+    fresh_name,
+    op,
+    substitute,
+)
 
 
 def evident(goal: Goal) -> list[Goal]:
@@ -23,18 +35,61 @@ def evident(goal: Goal) -> list[Goal]:
 
 def assume(goal: Goal) -> list[Goal]:
     """The next assumption joins the context, along with what its having a value implies."""
+    (rest,), first = ignore(goal), goal.pending[0]
+    if len(parts := conjuncts(first)) > 1 and any(map(is_hypothesis, parts)):
+        return [rest.supposing(*parts)]
+    if is_hypothesis(first):
+        return [replace(rest, hypotheses=tuple(dict.fromkeys((*goal.hypotheses, first))))]
     read = goal.reader(assuming=True)
     try:
-        read.facts(goal.pending[0])
+        read.facts(first)
     except Undefined:
         if not read.context.impossible:
             raise
-    return [replace(goal, context=read.context, pending=goal.pending[1:])]
+    return [replace(rest, context=read.context)]
+
+
+def is_hypothesis(condition: Expr) -> bool:
+    match condition:
+        case Op("==", [Op("P", [_, *draws]), Num(value)]) if value == 1:
+            return any(drawn(draw)[0].name == "Any" for draw in draws)
+    return isinstance(condition, Op) and condition.name in PREDICATES
 
 
 def ignore(goal: Goal) -> list[Goal]:
     """The next assumption is not needed."""
+    if not goal.pending:
+        raise Rejected("no assumption is left")
     return [replace(goal, pending=goal.pending[1:])]
+
+
+def both(goal: Goal) -> list[Goal]:
+    """Prove each part of `A and B`."""
+    if not (isinstance(goal.target, Op) and goal.target.name == "and"):
+        raise Rejected("the target is no conjunction")
+    first, *rest = goal.target.args
+    return [goal.showing(first), goal.showing(op("and", *rest))]
+
+
+def suppose(goal: Goal) -> list[Goal]:
+    """`A or B`: A has a truth value, and B holds where it is false."""
+    if not (isinstance(goal.target, Op) and goal.target.name == "or"):
+        raise Rejected("the target is no disjunction")
+    first, *rest = goal.target.args
+    sides = [side for part in _comparisons(first) for side in part.args]
+    settled = [goal.showing(op("==", side, side)) for side in dict.fromkeys(sides) if not is_total(side)]
+    denial = first.args[0] if isinstance(first, Op) and first.name == "not" else op("not", first)
+    return [*settled, goal.showing(op("or", *rest)).supposing(denial)]
+
+
+def _comparisons(condition: Expr) -> list[Op]:
+    if not (isinstance(condition, Op) and (condition.name in RELATIONS or condition.name in CONNECTIVES)):
+        raise Rejected("comparisons were expected")
+    return (
+        [condition]
+        if condition.name in RELATIONS
+        else [each for arg in condition.args for each in _comparisons(arg)]
+    )
 
 
 def unfold(goal: Goal) -> list[Goal]:
@@ -47,7 +102,7 @@ def unfold(goal: Goal) -> list[Goal]:
 def cases(goal: Goal, *conditions: Expr) -> list[Goal]:
     """Comparisons of the same two sides, which between them leave out no point."""
     facts = [goal.reader().comparison(condition) for condition in conditions]
-    if any(fact.term != facts[0].term for fact in facts):
+    if not facts or any(fact.term != facts[0].term for fact in facts):
         raise Rejected("the cases do not compare the same things")
     if not goal.context.signs(facts[0].term) <= frozenset().union(*(fact.signs for fact in facts)):
         raise Rejected("the cases leave something out")
@@ -62,26 +117,7 @@ def have(goal: Goal, condition: Expr) -> list[Goal]:
 
 def lemma(goal: Goal, condition: Expr) -> list[Goal]:
     """As `have`, for a condition that is not yet known to be defined."""
-    if not is_condition(condition):
-        raise Rejected("a condition was expected")
-    return [replace(goal, target=condition), replace(goal, pending=(condition, *goal.pending))]
-
-
-def cite(goal: Goal, name: Var, *equations: Op) -> list[Goal]:
-    """Use a classical fact or a proved claim at the given values, once its assumptions are shown."""
-    cited = {**goal.library.lemmas, **CLASSICAL}[name.name]
-    values = {
-        left.name: right for left, right in (equation.args for equation in equations) if isinstance(left, Var)
-    }
-    if set(values) != cited.variables:
-        raise Rejected(f"{name.name} needs a value for each of its variables")
-    read = goal.reader()
-    for variable_name, value in values.items():
-        term = read.term(value)
-        if variable_name in cited.integers:
-            read.integer(term)
-    owed = [replace(goal, target=substitute(assumption, values)) for assumption in cited.assumptions]
-    return [*owed, replace(goal, pending=(substitute(cited.show, values), *goal.pending))]
+    return [goal.showing(condition), goal.supposing(condition)]
 
 
 def contradict(goal: Goal, condition: Expr) -> list[Goal]:
@@ -118,7 +154,7 @@ def rewritten(goal: Goal, values: dict[Atom, Term]) -> Goal:
     )
     context = Context(goal.context.integers).with_facts(facts)
     for atom in sorted(goal.context.defined, key=lambda atom: atom.key):
-        if atom.kind == "opaque":
+        if atom.kind in ("opaque", "vector"):
             context = context.with_defined(again(atom.term))
     goal = replace(goal, context=context)
     return (
@@ -136,7 +172,10 @@ def simplify(goal: Goal) -> list[Goal]:
 def substituted(goal: Goal, name: str, value: Term) -> Goal:
     trees = {name: term_tree(value)}
     target = goal.target if isinstance(goal.target, Fact) else substitute(goal.target, trees)
-    goal = replace(goal, target=target, pending=tuple(substitute(each, trees) for each in goal.pending))
+    pending, hypotheses = (
+        tuple(substitute(each, trees) for each in own) for own in (goal.pending, goal.hypotheses)
+    )
+    goal = replace(goal, target=target, pending=pending, hypotheses=hypotheses)
     return rewritten(goal, {variable(name).atoms[0]: value})
 
 
@@ -159,6 +198,43 @@ def define(goal: Goal, equation: Expr) -> list[Goal]:
         if (atom := (value * way).atom) is not None and atom.args:
             return [rewritten(goal, {atom: variable(name) * way})]
     return [goal]
+
+
+def arbitrary_atoms(goal: Goal) -> list[Atom]:
+    """Those about which nothing is known but the facts: sums, means, terms of sequences and so on. Outermost only."""
+    found: dict[Atom, None] = {}
+    pending = [fact.term for fact in (*goal.context.facts, goal.target) if isinstance(fact, Fact)]
+    while pending:
+        for atom in pending.pop().atoms:
+            if atom.kind in ("opaque", "term", "value", "dot"):
+                found[atom] = None
+            else:
+                pending += atom.args
+    return list(found)
+
+
+def names_for(goal: Goal) -> dict[Atom, str]:
+    taken, names = set(goal.variables), {}
+    for atom in arbitrary_atoms(goal):
+        names[atom] = fresh_name("S", taken)
+        taken.add(names[atom])
+    return names
+
+
+def generalize(goal: Goal) -> list[Goal]:
+    """A new variable takes the place of each of those atoms, which leaves a goal about numbers."""
+    if not isinstance(goal.target, Fact) or goal.pending:
+        raise Rejected("the target must be unfolded first")
+    names, old = names_for(goal), goal.context
+    values = {atom: variable(name) for atom, name in names.items()}
+    signs = Context().with_facts(Fact(values[atom], old.signs(atom.term)) for atom in names)
+    context = Context(
+        old.integers | {names[atom] for atom in names if atom.whole}, signs.facts, signs.defined
+    )
+    for fact in sorted(old.facts, key=lambda fact: (fact.term.size, len(fact.term.all_atoms))):
+        context = context.with_facts([Fact(elementary.rewrite(fact.term, values, context.signs), fact.signs)])
+    target = Fact(elementary.rewrite(goal.target.term, values, context.signs), goal.target.signs)
+    return [replace(goal, context=context, hypotheses=()).aiming(target)]
 
 
 def factor(goal: Goal, divisor: Expr) -> list[Goal]:
@@ -209,6 +285,20 @@ def powers(goal: Goal, larger: Expr, exponent: Num) -> list[Goal]:
 
 
 RULES = (
-    *(evident, assume, ignore, unfold, cases, have, lemma, cite, contradict, focus, forget),
+    *(
+        evident,
+        assume,
+        ignore,
+        unfold,
+        cases,
+        have,
+        both,
+        suppose,
+        lemma,
+        generalize,
+        contradict,
+        focus,
+        forget,
+    ),
     *(simplify, eliminate, define, factor, summands, logarithms, exponentials, powers),
 )

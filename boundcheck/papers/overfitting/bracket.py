@@ -11,7 +11,13 @@ from boundcheck.claims.formula import Formula
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.papers.overfitting import closed_forms, theorems
 from boundcheck.papers.overfitting.algorithms import attacked_points
-from boundcheck.papers.overfitting.arguments import checked_sizes, read_delta, read_share
+from boundcheck.papers.overfitting.arguments import (
+    Count,
+    checked_sizes,
+    delta_warnings,
+    read_delta,
+    read_share,
+)
 from boundcheck.papers.overfitting.counting import tail_bound, tail_bound_ball
 from boundcheck.papers.overfitting.information import information_bound, kl_bound
 from boundcheck.papers.overfitting.knockout import MAX_QUERIES, knockout_value
@@ -65,11 +71,15 @@ class Bounds(Displayed):
     upper: str
     bounds: tuple[Bound, ...]
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return delta_warnings(self.delta)
+
     def __getitem__(self, id: str) -> Bound:
         return {bound.id: bound for bound in self.bounds}[id]
 
 
-def bounds(k: int, n: int, m: int, *, delta: object = "0.05", phi: object = 1) -> Bounds:
+def bounds(k: Count, n: Count, m: Count, *, delta: object = "0.05", phi: object = 1) -> Bounds:
     """Bounds on the best mean accuracy of k queries on n points with m classes. Every value is enclosed.
 
     `delta` is Theorem 2's chance of failure. `phi` is Φ; at 1 the test points are taken to be separated,

@@ -14,7 +14,7 @@ from flint import arb, fmpq
 
 from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.papers.overfitting import algorithms, closed_forms, simulation
-from boundcheck.papers.overfitting.arguments import checked_sizes, read_share
+from boundcheck.papers.overfitting.arguments import Count, checked_sizes, read_count, read_share
 from boundcheck.papers.overfitting.enumeration import Tally, Transcript, can_list_labelings, explore
 from boundcheck.papers.overfitting.game import Attack, Rules
 from boundcheck.papers.overfitting.geometry import Support, phi_min
@@ -91,9 +91,9 @@ _Reports = Generator[tuple[AttackResult, float], None, None]  # results so far, 
 
 def attack(
     player: str | os.PathLike[str] | Attack,
-    k: int | None = None,
-    n: int | None = None,
-    m: int | None = None,
+    k: Count | None = None,
+    n: Count | None = None,
+    m: Count | None = None,
     *,
     t: int | None = None,
     mask: object = None,
@@ -101,7 +101,7 @@ def attack(
     support: Support | None = None,
     exhaustive: bool = False,
     transcripts: bool = False,
-    simulate: int | None = None,
+    simulate: Count | None = None,
     seed: int = 0,
     timeout: float | None = None,
     progress: Callable[[float], None] | None = None,
@@ -127,7 +127,7 @@ def attack(
             raise BoundcheckError("--simulate samples games, so it cannot enumerate or list them too.")
         if rules.n > MAX_SIMULATED_POINTS:
             raise LimitError(f"A simulation may have at most {MAX_SIMULATED_POINTS:,} points.")
-        runs = require_integer("simulate", simulate, at_least=1)
+        runs = read_count("simulate", simulate, at_least=1)
         blank = replace(blank, method="simulation", runs=runs, seed=require_integer("seed", seed, at_least=0))
     elif not (exhaustive or transcripts) and _has_closed_form(player, oracle):
         blank = replace(blank, method="closed form")
@@ -166,7 +166,7 @@ def _rules(player: object, k: object, n: object, m: object, abstain: bool) -> tu
     if isinstance(player, Strategy):
         own = {"k": player.k, "n": player.n, "m": player.m}
         for name, size in sizes.items():
-            if size not in (None, own[name]):
+            if size is not None and read_count(name, size, at_least=0) != own[name]:
                 raise BoundcheckError(f"The strategy is for {name} = {own[name]}, not {size}.")
         sizes, abstain, claimed = dict(own), abstain or player.abstain, Enclosure.of(player.value)
     if missing := [f"-{name}" for name, size in sizes.items() if size is None]:

@@ -14,8 +14,8 @@ from operator import mul
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from boundcheck.papers.overfitting.enumeration import Tally, is_hopeless
-from boundcheck.papers.overfitting.optimum.problem import Query
-from boundcheck.papers.overfitting.optimum.strategy import Step, Strategy
+from boundcheck.papers.overfitting.optimum.instance import Query
+from boundcheck.papers.overfitting.optimum.strategy import Node, Strategy
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 _MAX_ANSWER_LISTS = 2 * 10**7
@@ -63,10 +63,10 @@ def count_through(strategy: Strategy, *, limited: bool) -> Iterator[Tally]:
     labelings = m**n
     covered = right = steps = 0
 
-    def visit(step: Step, earlier: tuple[Query, ...], answers: tuple[int, ...]) -> Iterator[Tally]:
+    def visit(node: Node, earlier: tuple[Query, ...], answers: tuple[int, ...]) -> Iterator[Tally]:
         nonlocal covered, right, steps
-        queries = (*earlier, step.labels)
-        counts, then = _Counts(queries, m), dict(step.then)
+        queries = (*earlier, node.labels)
+        counts, then = _Counts(queries, m), dict(node.then)
         steps += counts.terms // _TERMS_PER_STEP
         sizes = {answer: counts.labelings((*answers, answer)) for answer in range(n + 1)}
         for answer in sorted(filter(sizes.get, sizes), key=sizes.__getitem__, reverse=True):

@@ -13,13 +13,21 @@ from typing import Literal
 
 from flint import arb, fmpq, fmpz
 
-from boundcheck.exact.binomial import binomial_between, binomial_between_ball, binomial_mass_ball
+from boundcheck.exact.binomial import binomial_between, binomial_mass_ball
 from boundcheck.exact.enclosure import Enclosure, dyadic, precision
 from boundcheck.exact.rationals import to_fmpq
-from boundcheck.papers.overfitting.arguments import MAX_SIZE, read_delta, read_share
+from boundcheck.papers.overfitting.arguments import (
+    MAX_SIZE,
+    Count,
+    delta_warnings,
+    read_count,
+    read_delta,
+    read_share,
+)
 from boundcheck.papers.overfitting.bisection import first_true
+from boundcheck.papers.overfitting.tails import upper_tail
 from boundcheck.runtime.display import Displayed
-from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
+from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 MAX_POINTS = 10**12
 MODELS_CAP = 10**4000  # Python neither prints nor reads a much longer integer by default
@@ -48,6 +56,10 @@ class Budget(Displayed):
     k: int | None = None
     solved_for: Literal["n", "tolerance"] | None = None
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return delta_warnings(self.delta)
+
 
 @dataclass(frozen=True)
 class _Benchmark:
@@ -68,7 +80,7 @@ class _Benchmark:
 
     def tails(self) -> tuple[arb, arb]:
         (low, high), p = self.edges, to_fmpq(self.p)
-        return binomial_between_ball(self.n, p, 0, low), binomial_between_ball(self.n, p, high, self.n)
+        return upper_tail(self.n, 1 - p, self.n - low), upper_tail(self.n, p, high)
 
     def stray(self) -> arb:
         below, above = self.tails()
@@ -92,11 +104,11 @@ class _Benchmark:
 def budget(
     *,
     accuracy: object,
-    n: int | None = None,
+    n: Count | None = None,
     tolerance: object = None,
     delta: object = "0.05",
-    answers: int | None = None,
-    k: int | None = None,
+    answers: Count | None = None,
+    k: Count | None = None,
 ) -> Budget:
     """How many models a test set of n points can score to within `tolerance`, with probability 1 - `delta`.
 
@@ -107,16 +119,16 @@ def budget(
     if (n is None) + (tolerance is None) > (k is not None):
         raise BoundcheckError("Give -n and --tolerance, or -k and one of them to solve for the other.")
     benchmark = _Benchmark(
-        1 if n is None else require_integer("n", n, at_least=1),
+        1 if n is None else read_count("n", n, at_least=1),
         read_share(accuracy, "accuracy"),
         Fraction(1) if tolerance is None else read_share(tolerance, "tolerance"),
         read_delta(delta),
-        None if answers is None else require_integer("answers", answers, at_least=2),
+        None if answers is None else read_count("answers", answers, at_least=2),
     )
-    k = None if k is None else require_integer("k", k, at_least=1)
+    k = None if k is None else read_count("k", k, at_least=1)
     if benchmark.tolerance == 0:
         raise BoundcheckError("tolerance must be above 0.")
-    if max(benchmark.n, answers or 0) > MAX_POINTS or (k or 0) > MAX_SIZE:
+    if max(benchmark.n, benchmark.given_answers or 0) > MAX_POINTS or (k or 0) > MAX_SIZE:
         raise LimitError(f"n and answers may be at most {MAX_POINTS:,}, and k at most {MAX_SIZE:,}.")
     with precision(_BITS):
         if k is not None and n is None:

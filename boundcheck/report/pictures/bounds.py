@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.papers.overfitting import Bound, Bounds, bounds
 from boundcheck.papers.overfitting.optimum import Optima, Optimum
+from boundcheck.papers.overfitting.vocabulary import FUNCTIONS
 from boundcheck.report.pictures.canvas import COOL, GREY, PALETTE, WARM
 from boundcheck.runtime.budget import SECOND
 from boundcheck.runtime.errors import BoundcheckError
@@ -102,7 +102,7 @@ def _draw_side(
 
 
 def _cheap_optima(rows: Sequence[Bounds], against: str) -> list[tuple[int, float]]:
-    h = FUNCTIONS["h"]
+    h = next(function for function in FUNCTIONS if function.name == "h")
     cheap = [row for row in rows if h.cost(row.k, row.n, row.m) <= _CHEAP_OPTIMUM]
     return [(getattr(row, against), _excess(h.compute(row.k, row.n, row.m), row.m)) for row in cheap]
 

@@ -43,6 +43,12 @@ def tidying(goal: Goal) -> Plan | None:
     """A step that loses nothing, so that no other need be tried."""
     target, context = goal.target, goal.context
     assert isinstance(target, Fact)
+    if (
+        target.signs == ZERO
+        and (goal.library.scope.sorts or any(a.kind == "opaque" for a in target.term.all_atoms))
+        and logic.arbitrary_atoms(goal)
+    ):
+        return None
     if target.signs == ZERO:
         return chain(
             *(Plan("have", (stated(Fact(target.term, signs)),)) for signs in (NOT_NEGATIVE, NOT_POSITIVE))
@@ -58,7 +64,11 @@ def tidying(goal: Goal) -> Plan | None:
                 return Plan("simplify")
         except DEAD_ENDS:
             return None
-    if logic.forget(goal) != [goal]:
+    if (
+        not goal.library.scope.sorts
+        and not any(atom.kind == "opaque" for atom in target.term.all_atoms)
+        and logic.forget(goal) != [goal]
+    ):
         return Plan("forget")
     settled = (POSITIVE, NEGATIVE)
     known = [
@@ -211,7 +221,7 @@ def bounding(goal: Goal, term: Term, fact: Fact, atom: Atom) -> tuple[Fact, Term
     return Fact(fact.term * weight, POSITIVE if strict else NOT_NEGATIVE), term - fact.term * weight
 
 
-def _bounded_by(goal: Goal, fact: Fact, atom: Atom, first: Plan | None, penalty: float) -> Iterator[Move]:
+def bounded_by(goal: Goal, fact: Fact, atom: Atom, first: Plan | None, penalty: float) -> Iterator[Move]:
     if (found := bounding(goal, goal.inequality.term, fact, atom)) is not None:
         part, rest = found
         if -1 not in samples(goal).seen(rest):
@@ -237,7 +247,7 @@ def _by_facts_on(goal: Goal, atoms: list[Atom]) -> Iterator[Move]:
         if fact.signs != NOT_ZERO and inner:
             foreign = sum(atom not in goal.inequality.term.all_atoms for atom in inner)
             for atom in (atom for atom in reversed(atoms) if atom in fact.term.atoms):
-                yield from _bounded_by(goal, fact, atom, None, 0.5 if atom.args else 2 + 3 * foreign)
+                yield from bounded_by(goal, fact, atom, None, 0.5 if atom.args else 2 + 3 * foreign)
 
 
 def cited(name: str, **values: Term | Expr) -> Plan:
@@ -273,7 +283,7 @@ def by_tangents(goal: Goal) -> Iterator[Move]:
                     fact = Fact((elementary.exp(u, signs) - 1 - u), POSITIVE if strict else NOT_NEGATIVE)
                     fact = fact if atom.kind == "log" else Fact(fact.term.numerator, fact.signs)
                     first = cited("tangent_strict" if strict else "tangent", u=u)
-                    yield from _bounded_by(goal, fact, atom, first, 1.5)
+                    yield from bounded_by(goal, fact, atom, first, 1.5)
                 except DEAD_ENDS:
                     continue
 

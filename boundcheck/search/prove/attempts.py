@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import islice, product, repeat
 from typing import Any
 
 from flint import fmpq
@@ -19,11 +20,13 @@ from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Evidence, Finding
 from boundcheck.kernel.goals import FALSE, Goal, Step
 from boundcheck.kernel.proofs import RULES, first_goal, write_steps
+from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import Expr
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.prove.citing import citations
 from boundcheck.search.prove.explanation import explain
+from boundcheck.search.prove.phrases import open_goal
 from boundcheck.search.prove.plans import DEAD_ENDS, samples
 from boundcheck.search.prove.search import Search
 
@@ -44,6 +47,8 @@ class Prover:
     def __init__(self, problem: Problem, lemmas: Sequence[ProvedLemma] = ()) -> None:
         self._problem = problem
         self._lemmas = lemmas
+        self.open_goal = ""
+        """After a search for a proof has failed: the step that it could not close."""
         self._library = theorems.as_lemmas([(lemma.problem, lemma.finding) for lemma in lemmas])
         self._names = {name: lemma.claim.id for name, lemma in zip(self._library, lemmas, strict=True)}
 
@@ -51,8 +56,12 @@ class Prover:
         """A proof of the claim. It says nothing until the domain is known not to be empty."""
         return self._search(self._problem, self._problem.show, budget, pause)
 
-    def proved(self, proof: Step, example: Example, budget: Budget) -> Finding:
-        finding = self._accepted("proof", budget, example=dict(example), steps=write_steps(proof))
+    def proved(
+        self, proof: Step, example: Example, budget: Budget, proofs: Mapping[str, Any] = {}
+    ) -> Finding:
+        """`proofs` are of those assumptions that evaluation cannot confirm at the example."""
+        more = {"proofs": dict(proofs)} if proofs else {}
+        finding = self._accepted("proof", budget, example=dict(example), steps=write_steps(proof), **more)
         return replace(finding, explanation=self._explained(self._problem.show, proof))
 
     def vacuous(self, searching: Budget, checking: Budget) -> Finding | None:
@@ -104,6 +113,31 @@ class Prover:
             "integer_cases", checking, grid=points.write_grid(grid), example=example, cases=cases
         )
 
+    def small_sizes(self, example: Example | None, searching: Budget, checking: Budget) -> Finding | None:
+        """A proof with arbitrary entries for each short length and low dimension, as far as the budget goes."""
+        problem, cases, best = self._problem, dict[str, list[Any]](), None
+        spatial = any(Kind.VECTOR in (kind, kind.term) for kind in problem.sorts.values())
+        with contextlib.suppress(OutOfTime, *DEAD_ENDS):
+            grids = (
+                self._growing_cases(searching)
+                if problem.integers
+                else repeat(({}, [{}]), 4 if spatial else 1)
+            )
+            seen: list[dict[str, fmpq]] = []
+            for rank, (grid, fresh) in enumerate(islice(grids, 7) if example else ()):
+                seen += [point for point in fresh if point not in seen]
+                most = 1 + (rank // 2 if problem.integers else rank) * spatial
+                for dimension, point in product(range(1, most + 1), seen):
+                    if (key := f"{dimension}: {theorems.case_name(point)}") not in cases:
+                        case = theorems.with_entries(theorems.at_integers(problem, point), dimension)
+                        if (proof := self._search(case, case.show, searching)) is None:
+                            raise OutOfTime
+                        cases[key] = write_steps(proof)
+                best = {"grid": points.write_grid(grid), "dimension": most, "cases": dict(cases)}
+        with contextlib.suppress(*DEAD_ENDS):
+            return best and self._accepted("dimensions", checking, example=example, **best)  # type: ignore[return-value]
+        return None
+
     def _growing_cases(self, budget: Budget) -> Iterator[tuple[domain.Grid, list[dict[str, fmpq]]]]:
         problem, done = self._problem, None
         whole = domain.bounds(problem, budget)
@@ -120,7 +154,12 @@ class Prover:
         def lemma_plans(goal: Goal) -> Iterator[Any]:
             return citations(goal, problem, requests)
 
-        return Search(budget, lemma_plans, pause).prove(first_goal(problem, self._library, target))
+        search = Search(budget, lemma_plans, pause)
+        try:
+            return search.prove(first_goal(problem, self._library, target))
+        finally:
+            if problem is self._problem and target == problem.show:
+                self.open_goal = open_goal(search.stuck())
 
     def _accepted(self, kind: str, budget: Budget, **parts: object) -> Finding:
         lemmas = [

@@ -6,7 +6,7 @@ from itertools import islice, permutations
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.claims.problem import Problem
 from boundcheck.kernel.goals import Goal, Lemma
-from boundcheck.language.tree import FUNCTIONS, Expr, Op, Var, fresh_name, substitute, variables, walk
+from boundcheck.language.tree import Expr, Op, Var, fresh_name, substitute, variables, walk
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.algebra import cited
 from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples, split
@@ -48,7 +48,12 @@ def _instances(goal: Goal, problem: Problem, lemma: Lemma, given: Mapping[str, E
     guesses: list[Values] = [{}]
     if not given:
         parts = [part for expr in (problem.show, *problem.assumptions) for part in walk(expr)]
-        calls = [part for part in walk(lemma.show) if isinstance(part, Op) and part.name in (*FUNCTIONS, "^")]
+        calls = [
+            part
+            for part in walk(lemma.show)
+            if isinstance(part, Op)
+            and (part.name == "^" or (part.name.isidentifier() and part.name != "neg"))
+        ]
         guesses += filter(None, (_alike(goal, call, part) for call in calls for part in parts))
         if not set(names) <= set(own):
             orders = islice(permutations(problem.variables, len(names)), 24)

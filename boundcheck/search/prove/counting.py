@@ -12,9 +12,9 @@ from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.builtins.laws.moments import TAILS
-from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.goals import Goal
-from boundcheck.language.tree import Op, fresh_name, op, substitute, variables, walk
+from boundcheck.kernel.library import CLASSICAL
+from boundcheck.language.tree import OVER_INTEGERS, Op, fresh_name, infinity, op, substitute, variables, walk
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.algebra import bounding, cited
 from boundcheck.search.prove.plans import DEAD_ENDS, Move, Plan, chain, compared, samples, split, stated
@@ -162,9 +162,30 @@ def by_induction(goal: Goal) -> Iterator[Move]:
     counted = {
         name
         for part in walk(goal.target)
-        if isinstance(part, Op) and part.name in ("sum", "factorial", "binomial", "^")
+        if isinstance(part, Op) and part.name in (*OVER_INTEGERS, "at", "factorial", "binomial", "^")
         for name in variables(part.args[1] if part.name == "^" else part)
     }
     for name in sorted(counted & goal.context.integers):
+        last = any(
+            isinstance(part, Op) and part.name in OVER_INTEGERS and name in variables(part.args[3])
+            for part in walk(goal.target)
+        )
         for first in shapes.bounds(goal, name, 1):
-            yield Move(4, Plan("induction", (compared(name, ">=", first),)))
+            yield Move(4 - last / 10, Plan("induction", (compared(name, ">=", first),)))
+
+
+def is_recursive(goal: Goal) -> bool:
+    """Whether terms are defined by earlier ones, or the claim has a product or a running sum: signs for induction."""
+    assert not isinstance(goal.target, Fact)
+    binders = [part for part in walk(goal.target) if isinstance(part, Op) and part.name in OVER_INTEGERS]
+    for binder in binders:
+        inner = (part for part in walk(binder.args[0]) if isinstance(part, Op) and part.name in OVER_INTEGERS)
+        if binder.name == "prod" or any(
+            variables(binder.args[1]) & variables(part.args[3]) for part in inner
+        ):
+            return not infinity(binder.args[3])
+    for hypothesis in goal.hypotheses if not binders else ():
+        terms = {part for part in walk(hypothesis) if isinstance(part, Op) and part.name == "at"}
+        if len({term.args[0] for term in terms}) < len(terms):
+            return True
+    return False

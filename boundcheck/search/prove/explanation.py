@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.terms import Term
-from boundcheck.kernel.classical import CLASSICAL
 from boundcheck.kernel.goals import Goal, Step
+from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.proofs import RULES
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import Op, Var
@@ -56,7 +56,22 @@ class _Narrator:
             if not left:
                 yield "One of the alternatives holds."
         else:
-            yield from getattr(self, f"_{step.rule}", self._reduction)(goal, step, left)
+            yield from getattr(
+                self,
+                f"_{step.rule}",
+                self._reduction
+                if len(left) == 1
+                and step.args
+                and step.rule in ("define", "eliminate", "contradict", "logarithms", "exponentials", "powers")
+                else self._other,
+            )(goal, step, left)
+
+    def _other(self, goal, step, left):
+        yield f"{step.rule}({', '.join(map(to_text, step.args))})"
+        for each in left[:-1]:
+            yield from _indented(self.lines(*each))
+        for each in left[-1:]:
+            yield from self.lines(*each)
 
     def _aside(self, opening: str, goal: Goal, step: Step) -> Iterator[str]:
         """A side goal, in one line if that is all that it takes."""
@@ -105,7 +120,7 @@ class _Narrator:
 
     def _cite(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         name = to_text(step.args[0])
-        source = _SOURCES[name.partition("_")[0]] if name in CLASSICAL else f"the lemma {self._names[name]}"
+        source = CLASSICAL[name].source if name in CLASSICAL else f"the lemma {self._names[name]}"
         for side, reason in left[:-1]:
             if not _is_routine(reason):
                 yield from self._aside(f"We have {statement(side.target)}", side, reason)

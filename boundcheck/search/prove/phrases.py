@@ -5,8 +5,21 @@ from flint import fmpq
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term, monomial, total
+from boundcheck.kernel.goals import Goal
 from boundcheck.language.printing import to_text
-from boundcheck.language.tree import Expr, Num, Op, Var, fresh_name, number, op, substitute, walk
+from boundcheck.language.tree import (
+    Expr,
+    Num,
+    Op,
+    Var,
+    fresh_name,
+    is_condition,
+    number,
+    op,
+    substitute,
+    variables,
+    walk,
+)
 from boundcheck.search.prove.plans import relation
 
 _MIRRORED = str.maketrans("<>", "><")
@@ -84,3 +97,12 @@ def _times(expr: Expr, scale: fmpq) -> Expr:
             return _times(op("*", *others), scale * own)
     top = expr if scale.p == 1 else op("*", Num(fmpq(scale.p)), expr)
     return top if scale.q == 1 else op("/", top, Num(fmpq(scale.q)))
+
+
+def open_goal(goal: Goal | None) -> str:
+    """As a claim that a user could state: the target, and what is known of its variables."""
+    if goal is None or not (isinstance(goal.target, Fact) or is_condition(goal.target)):
+        return ""
+    own = goal.target.term.variables if isinstance(goal.target, Fact) else variables(goal.target)
+    known = [statement(fact) for fact in goal.context.facts if fact.signs and fact.term.variables & own]
+    return statement(goal.target) + f", where {' and '.join(known[:8])}" * bool(known)

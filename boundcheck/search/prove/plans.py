@@ -1,6 +1,6 @@
 """Plans: a few rules in a row, with the goals that they leave still open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -13,18 +13,18 @@ from boundcheck.algebra.terms import Term
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Step
-from boundcheck.kernel.proofs import RULES
+from boundcheck.kernel.proofs import apply
 from boundcheck.language.tree import RELATIONS, Expr, Var, number, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.discovery import modules_of
 from boundcheck.runtime.errors import LimitError
 from boundcheck.search.prove import theories
-from boundcheck.search.prove.samples import Samples, samples_of
+from boundcheck.search.prove.samples import Samples, is_arbitrary, samples_of
 
 DEAD_ENDS = (Rejected, Undefined, Undecided, LimitError)
 """How a step says that it does not apply."""
 
-_MOST_DETOURS = 12
+_MOST_DETOURS = 16
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,32 @@ class Sketch:
 
     rule: str
     args: tuple[Expr, ...]
-    premises: "tuple[Sketch | Goal, ...]"
+    premises: "tuple[Sketch | Step | Goal, ...]"
 
     def holes(self) -> Iterator[Goal]:
         for premise in self.premises:
-            yield from premise.holes() if isinstance(premise, Sketch) else [premise]
+            if not isinstance(premise, Step):
+                yield from premise.holes() if isinstance(premise, Sketch) else [premise]
+
+    def partly_filled(self, proofs: "Mapping[Goal, Step | Sketch]") -> "Sketch":
+        premises = (
+            each.partly_filled(proofs)
+            if isinstance(each, Sketch)
+            else proofs.get(each, each)
+            if isinstance(each, Goal)
+            else each
+            for each in self.premises
+        )
+        return Sketch(self.rule, self.args, tuple(premises))
 
     def filled(self, proofs: dict[Goal, Step]) -> Step:
         premises = (
-            each.filled(proofs) if isinstance(each, Sketch) else proofs[each] for each in self.premises
+            each.filled(proofs)
+            if isinstance(each, Sketch)
+            else proofs[each]
+            if isinstance(each, Goal)
+            else each
+            for each in self.premises
         )
         return Step(self.rule, self.args, tuple(premises))
 
@@ -112,14 +129,16 @@ def sketch(goal: Goal, plan: Plan, budget: Budget, detours: int = 0) -> Sketch |
     )
     try:
         try:
-            goals = RULES[plan.rule](goal, *plan.args)
+            goals = apply(goal, plan.rule, plan.args)
         except Unsettled as unsettled:
             detour = _detour(goal, plan, unsettled) if detours < _MOST_DETOURS else None
             return None if detour is None else sketch(goal, detour, budget, detours + 1)
         except Unexplained as unexplained:
-            ways = (way(goal, unexplained.expr) for way in theory_parts("definedness"))
-            first = next(filter(None, ways), None) if detours < _MOST_DETOURS else None
-            return None if first is None else sketch(goal, first >> plan, budget, detours + 1)
+            ways = theory_parts("definedness") if detours < _MOST_DETOURS and not goal.pending else ()
+            for first in (each for way in ways for each in way(goal, unexplained.expr, budget)):
+                if found := sketch(goal, first >> plan, budget, detours + 1):
+                    return found
+            return None
         budget.spend(500 * len(goals))
         if any(map(looks_false, goals)):
             return None
@@ -137,6 +156,8 @@ def _detour(goal: Goal, plan: Plan, unsettled: Unsettled) -> Plan | None:
     known = goal.aiming(fact)
     seen = samples(known).seen(fact.term)
     reading = plan.rule in ("assume", "unfold")
+    if not seen and not unsettled.required and any(map(is_arbitrary, fact.term.all_atoms)):
+        return split(fact) if reading else split(fact) >> plan
     if reading and not unsettled.required:
         # A branch that no sample reaches is shown to be empty later. A split never fails.
         thin = 0 not in seen and len(seen) == 1 and _is_plain(fact.term)

@@ -127,7 +127,7 @@ class Samples:
         exact, unknown = np.zeros(self.count), np.full(self.count, np.nan)
         if atom.kind in ("var", "pi"):
             return self.points.get(str(atom.label), unknown) if atom.kind == "var" else exact + math.pi, exact
-        if atom.kind == "opaque":
+        if is_arbitrary(atom):
             return unknown, unknown
         if atom.kind == "tail":
             n, p, threshold = map(self.value, atom.args)
@@ -150,8 +150,20 @@ class Samples:
                 return root, np.fmin(error ** (1 / atom.order), root * error / abs(value))
             case "floor":
                 return np.floor(value + 4 * error), exact
+        if atom.function:
+            image = np.asarray(atom.function.floats(value), dtype=float)
+            moved = np.fmax(*(abs(atom.function.floats(value + way * error) - image) for way in (1, -1)))
+            underflow = (abs(image) < 1e-280) & (value != 0)
+            return image, np.where(
+                underflow, np.nan, moved + 8 * _ROUNDING * (abs(image) + (atom.kind == "log_gamma"))
+            )
         logarithm = _log_factorial(value)
         return np.exp(logarithm), np.exp(logarithm) * (logarithm + 1) * 8 * _ROUNDING
+
+
+def is_arbitrary(atom: Atom) -> bool:
+    """It has no value that can be computed from the variables."""
+    return not atom.smooth and atom.kind not in ("floor", "factorial", "tail")
 
 
 def _among(signs: Floats, wanted: frozenset[int]) -> Mask:
@@ -188,7 +200,7 @@ def _tails(n: Floats, p: Floats, least: Floats) -> Floats:
 @lru_cache(maxsize=400)
 def samples_of(context: Context) -> Samples:
     """Each variable is drawn between the bounds that the facts give it, and misfits are thrown out."""
-    facts = [fact for fact in context.facts if all(atom.kind != "opaque" for atom in fact.term.all_atoms)]
+    facts = [fact for fact in context.facts if not any(map(is_arbitrary, fact.term.all_atoms))]
     drawn = Samples({}, _COUNT)
     with np.errstate(all="ignore"):
         for place, name in enumerate(_drawing_order(context, facts)):

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from itertools import chain, count, islice, zip_longest
 
 from boundcheck.algebra.context import Fact
-from boundcheck.algebra.elementary import SMOOTH_KINDS
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import FALSE, Goal, Step
+from boundcheck.kernel.proofs import apply
 from boundcheck.kernel.rules import leaves, logic
-from boundcheck.language.tree import Expr, Op
+from boundcheck.kernel.rules.logic import arbitrary_atoms, is_hypothesis
+from boundcheck.language.tree import PREDICATES, Expr, Op, operators
 from boundcheck.runtime.budget import Budget
+from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.prove import algebra, boxes, counting, shapes, slopes, sums
 from boundcheck.search.prove.plans import (
     DEAD_ENDS,
@@ -29,7 +31,9 @@ from boundcheck.search.prove.plans import (
 )
 
 _ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
-_LONGEST_PATH = 150
+_LONGEST_PATH = 200
+_SIDE_GOAL = 400_000
+_ROUTINE = ("assume", "ignore", "eliminate", "simplify", "forget", "instance", "identify")
 
 Option = tuple[int, Sketch | Step | None]
 """A price, and a way on from a goal: one with holes, or a finished proof.
@@ -73,6 +77,40 @@ class Search:
             if proof or not self._cut_short:
                 return proof
         return None
+
+    def stuck(self) -> Goal | None:
+        """Where the most natural way ends: the first goal without a proof that offers a real choice."""
+        goal = next(iter(self._nodes), None)
+        for _ in range(_LONGEST_PATH):
+            if goal is None:
+                break
+            ways = [way for _, way in self._nodes[goal].ready if isinstance(way, Sketch)]
+            if not ways or (isinstance(goal.target, Fact) and ways[0].rule not in _ROUTINE):
+                break
+            holes = (hole for hole in ways[0].holes() if hole in self._nodes and not self._nodes[hole].proof)
+            if (following := next(holes, None)) is None:
+                break
+            goal = following
+        return goal
+
+    def settled(self, goal: Goal, plan: Plan, work: float = _SIDE_GOAL) -> Sketch | None:
+        """The plan with its side goals proved, so that only goals with this one's target are left."""
+        found = sketch(goal, plan, self.budget)
+        if found is None or goal in found.holes():
+            return None
+        proofs = {}
+        for hole in found.holes():
+            if hole.target != goal.target:
+                if (proof := aside(hole, self.budget, work)) is None:
+                    return None
+                proofs[hole] = proof
+        return found.partly_filled(proofs)
+
+    def with_asides(self, found: Sketch) -> Sketch:
+        """With those of its holes filled that have been proved as side goals."""
+        return found.partly_filled(
+            {hole: proof for hole in found.holes() if (proof := _asides.get(hole, (None,))[0])}
+        )
 
     def _prove(self, goal: Goal, allowance: int, length: int) -> Step | None:
         self._pause()
@@ -124,6 +162,8 @@ class Search:
         plans: list[Plan | None] = (
             [Plan("assume"), Plan("ignore")] if goal.pending else [algebra.equation(goal)]
         )
+        if not goal.pending and isinstance(goal.target, Op) and is_hypothesis(goal.target):
+            plans = [Plan("assumed"), Plan("arbitrary")]
         if not goal.pending and goal.target in self.claims and samples(goal).count:
             plans[:0] = self._citations(goal)
         if not goal.pending and isinstance(goal.target, Fact):
@@ -134,8 +174,16 @@ class Search:
                 return
         if looks_false(goal):
             return
-        own = self._for_fact(goal) if isinstance(goal.target, Fact) else self._for_claim(goal)
-        sources = [own, *(options(self, goal) for options in theory_parts("options"))]
+        for forced_step in theory_parts("forced"):
+            with suppress(*DEAD_ENDS):
+                if forced := forced_step(self, goal):
+                    yield 0, forced
+                    return
+        sources = [options(self, goal) for options in theory_parts("options")]
+        if not isinstance(goal.target, Fact):
+            sources.insert(0, self._for_claim(goal))
+        elif not (goal.library.scope.sorts and arbitrary_atoms(goal)):
+            sources.insert(0, self._for_fact(goal))
         yield from _merged(sources)
 
     def ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
@@ -150,17 +198,27 @@ class Search:
         yield from (each for each in sketches if each and goal not in each.holes())
 
     def _for_claim(self, goal: Goal) -> Iterator[Option]:
+        assert not isinstance(goal.target, Fact)
+        if parts := logical_step(goal):
+            if goal.target in self.claims:
+                self.claims.update(hole.target for hole in parts.holes())
+            yield 0, parts
+            if not operators(goal.target).isdisjoint(PREDICATES):
+                return
         direct = sketch(goal, Plan("unfold"), self.budget)
         if direct and direct.rule == "unfold" and (edge := counting.tail_edges(goal, list(direct.holes()))):
             direct = sketch(goal, edge, self.budget)
+        if goal.target in self.claims and counting.is_recursive(goal):
+            yield from ((0, way) for way in self.ranked(goal, counting.by_induction))
+            parts = parts or direct
         if direct:
-            yield 0, direct
+            yield 2 * bool(parts), direct
         if not samples(goal).count:
             if absurd := sketch(goal, Plan("have", (stated(FALSE),)), self.budget):
                 yield 0, absurd
-        elif goal.target in self.claims and (not direct or direct.rule == "unfold"):
+        elif goal.target in self.claims and (not direct or direct.rule != "cases"):
             sources = (counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims)
-            yield from priced(self.ranked(goal, *sources), 2 if direct else 1)
+            yield from priced(self.ranked(goal, *sources), 2 if direct and direct.rule == "unfold" else 1)
             if direct or any(counting.by_induction(goal)):
                 yield from priced(self.ranked(goal, counting.by_small_cases), 6)
 
@@ -194,7 +252,7 @@ class Search:
             if lossless := sketch(goal, plan, self.budget):
                 yield first - 1, lossless
                 first += 5
-        if any(atom.kind not in SMOOTH_KINDS for atom in term.all_atoms):
+        if any(not atom.smooth for atom in term.all_atoms):
             sources = (
                 algebra.by_rough_facts,
                 counting.by_naming_floors,
@@ -258,6 +316,30 @@ class Search:
                 if answer == "unsat":
                     return Step(rule) if each == goal else Step("focus", (), (Step(rule),))
         return None
+
+
+_asides: dict[Goal, tuple[Step | None, float]] = {}
+
+
+def aside(goal: Goal, budget: Budget, work: float = _SIDE_GOAL) -> Step | None:
+    """A proof of a side goal, if so much work finds one. The answer is remembered."""
+    proof, tried = _asides.get(goal, (None, 0.0))
+    if proof is None and tried < work:
+        with suppress(OutOfTime):
+            proof = Search(budget.part(work), lambda _: iter(()), lambda: None).prove(goal)
+        budget.spend(0)
+        if len(_asides) > 5000:
+            _asides.clear()
+        _asides[goal] = proof, work
+    return proof
+
+
+def logical_step(goal: Goal) -> Sketch | None:
+    """A conjunction or an implication is taken apart before its sides are looked at."""
+    rule = {"and": "both", "or": "suppose"}.get(getattr(goal.target, "name", ""))
+    with suppress(*DEAD_ENDS):
+        return Sketch(rule, (), tuple(apply(goal, rule, ()))) if rule else None
+    return None
 
 
 def _merged(sources: list[Iterator[Option]]) -> Iterator[Option]:

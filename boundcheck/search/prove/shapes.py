@@ -1,6 +1,7 @@
 """Looking at terms: how hard they are, where they vanish, and what bounds a variable has."""
 
 import math
+from contextlib import suppress
 from functools import lru_cache
 
 from flint import fmpq
@@ -29,14 +30,18 @@ def difficulty(term: Term) -> float:
     names = frozenset().union(*(factor.variables for factor in hard))
     size = sum(factor.size for factor in hard)
     return (
-        sum(_WEIGHTS[atom.kind] * _nesting(atom) for atom in atoms)
+        sum((3.0 if atom.function else _WEIGHTS.get(atom.kind, 2.0)) * _nesting(atom) for atom in atoms)
         + 1.5 * len(names)
         + math.log2(1 + size) / 2
     )
 
 
 def _nesting(atom: Atom) -> float:
-    inner = any(each.kind in ("log", "exp") and each.variables for arg in atom.args for each in arg.all_atoms)
+    inner = any(
+        (each.kind in ("log", "exp") or each.function) and each.variables
+        for arg in atom.args
+        for each in arg.all_atoms
+    )
     return 1.7 if inner and not (atom.kind == "root" and atom.args[0].atom) else 1.0
 
 
@@ -84,6 +89,20 @@ def solve(polynomial: Term, name: str, context: Context) -> Term | None:
         return solve((atom.args[0] - inner).numerator, name, context)
     except DEAD_ENDS:
         return None
+
+
+def quadratic_zeros(term: Term, name: str, context: Context) -> list[Term]:
+    """Of the factors of degree 2 in the variable. They may be no real numbers."""
+    found = []
+    for factor, power in term.factors()[1]:
+        x = variable(name).atoms[0]
+        plain = all(atom == x or name not in atom.variables for atom in factor.atoms)
+        if power > 0 and plain and (by_degree := factor.coefficients(x) or {}).keys() == {0, 1, 2}:
+            with suppress(*DEAD_ENDS):
+                c, b, a = (by_degree[degree] for degree in range(3))
+                root = elementary.power(b**2 - 4 * a * c, fmpq(1, 2), context.signs)
+                found += [(-b + root * way) / (2 * a) for way in (1, -1)]
+    return found
 
 
 def zeros(term: Term, name: str, context: Context) -> list[Term]:

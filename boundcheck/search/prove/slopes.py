@@ -10,12 +10,12 @@ from flint import fmpq
 
 from boundcheck.algebra import elementary
 from boundcheck.algebra.context import Fact
-from boundcheck.algebra.elementary import SMOOTH_KINDS, derivative
+from boundcheck.algebra.elementary import derivative
 from boundcheck.algebra.enclosures import POSITIVE
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, product, variable
 from boundcheck.kernel.goals import Goal
-from boundcheck.language.tree import fresh_name
+from boundcheck.language.tree import Var, fresh_name, number
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.plans import (
     DEAD_ENDS,
@@ -106,7 +106,7 @@ def _varying_part(term: Term, name: str) -> Term:
 
 def smooth_variables(goal: Goal) -> list[str]:
     term = goal.inequality.term
-    rough = {name for atom in term.all_atoms if atom.kind not in SMOOTH_KINDS for name in atom.variables}
+    rough = {name for atom in term.all_atoms if not atom.smooth for name in atom.variables}
     return sorted(term.variables - rough)
 
 
@@ -115,6 +115,8 @@ def by_slopes(goal: Goal, form: Form) -> Iterator[Move]:
     seen = samples(goal).seen(form.slope) - {0}
     special = [*_LANDMARKS, *(variable(other) for other in sorted(form.term.variables - {name}))]
     special += shapes.zeros(form.slope, name, context)
+    if any(atom.kind in ("sin", "cos") for atom in form.term.all_atoms):
+        special += [elementary.PI * fmpq(quarters, 4) for quarters in (2, 4, -2, -4, 1, -1, 8)]
     special += [
         zero
         for atom in form.term.atoms
@@ -184,6 +186,11 @@ def _from_infinity(goal: Goal, form: Form, way: int) -> Iterator[Move]:
     """The target falls toward an infinite end. A new variable brings that end to 0."""
     x, name = variable(form.name) * -way, fresh_name("u", goal.variables)
     u, signs = variable(name), goal.context.signs
+    if any(atom.function for atom in form.term.all_atoms):
+        yield Move(
+            form.difficulty + 0.5,
+            chain(form.division(goal), Plan("vanishing", (Var(form.name), number(-way)))),
+        )
     if samples(goal).seen(x - 1) >= {-1} and samples(goal).seen(x) != {1}:
         yield Move(form.difficulty + 2, split_at(form.name, Term.of(-way)))
         return

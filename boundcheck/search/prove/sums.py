@@ -31,7 +31,11 @@ def _about(goal: Goal, whole: Op) -> Iterator[Expr]:
     name = fresh_name("i", goal.variables)
     i, known = variable(name), goal.context
     context = Context(known.integers | {name}, known.facts, known.defined)
-    read = Reader(context.with_facts([Fact(i - goal.reader().term(low), NOT_NEGATIVE)]), {}, assuming=True)
+    read = Reader(
+        context.with_facts([Fact(i - goal.reader().term(low), NOT_NEGATIVE)]),
+        goal.library.scope,
+        assuming=True,
+    )
     summand = read.term(substitute(body, dict.fromkeys(variables(index), Var(name))))
 
     def at(term: Term, point: Expr) -> Expr:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from boundcheck.algebra.ranges import Box
+from boundcheck.builtins.ranges import Box
 from boundcheck.exact.interval import Interval
 from boundcheck.language.tree import Expr, Num, Op, Var, size_of, substitute, variables
 from boundcheck.search.refute.margins import MarginEvaluator, Point, Value, without_not

@@ -11,15 +11,15 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from boundcheck.algebra.arithmetic import Balls
 from boundcheck.algebra.interpreter import Interpreter
-from boundcheck.claims.functions import FUNCTIONS
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims.problem import Problem
-from boundcheck.exact.enclosure import dyadic
+from boundcheck.exact.enclosure import dyadic, precision
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
-from boundcheck.language.tree import RELATIONS, Expr, Num, Op, op, size_of
+from boundcheck.language.tree import PREDICATES, RELATIONS, Expr, Num, Op, op, operators, size_of
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 
@@ -39,7 +39,7 @@ OUTSIDE = 1e10
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "==", "and": "or", "or": "and"}
 _BALLS = Balls(2**10)
-_ACCURACY = 36
+_ACCURACY, _ROUGH = 36, 3
 _LONGEST_NUMBER = 300_000
 
 Answer = TypeVar("Answer")
@@ -75,6 +75,8 @@ def without_not(condition: Expr, negate: bool = False) -> Expr:
     assert isinstance(condition, Op)
     if condition.name == "not":
         return without_not(condition.args[0], not negate)
+    if condition.name in PREDICATES:
+        return op("<" if negate else ">", op("ind", condition), Num(fmpq(1, 2)))
     args = (
         condition.args
         if condition.name in RELATIONS
@@ -231,20 +233,20 @@ class MarginEvaluator:
     def _once(self, point: Point, bits: int, read: Callable[[Interpreter], Answer], size: int) -> Answer:
         slowness = 1 + (bits / 1000) ** 1.5
         self.budget.spend(12 + size * slowness)
-        run = Interpreter(_BALLS, FUNCTIONS, self._computed, self.budget.part(self.most_work), slowness)
+        run = Interpreter(
+            _BALLS, self.problem.vocabulary, self._computed, self.budget.part(self.most_work), slowness
+        )
         run.values.update(self.problem.objects)
-        before, ctx.prec = ctx.prec, bits
         try:
-            for name, value in point.items():
-                if not isinstance(value, fmpq):
-                    run.afford(size_of(value))
-                run.values[name] = value if isinstance(value, fmpq) else run.value(value)
-            return read(run)
+            with precision(bits):
+                for name, value in point.items():
+                    if not isinstance(value, fmpq):
+                        run.afford(size_of(value))
+                    run.values[name] = value if isinstance(value, fmpq) else run.value(value)
+                return read(run)
         except (OutOfTime, RecursionError, OverflowError):
             self.budget.spend(0)
             raise TooLarge from None
-        finally:
-            ctx.prec = before
 
 
 def _compare(run: Interpreter, condition: Op, seen: dict[Expr, _Comparison], last: bool) -> _Comparison:
@@ -254,11 +256,22 @@ def _compare(run: Interpreter, condition: Op, seen: dict[Expr, _Comparison], las
         gap = sum(left, fmpq(0)) - sum(right, fmpq(0))
         if isinstance(gap, arb) and not gap.is_finite():
             raise TooLarge if last else Undecided
-        if isinstance(gap, arb) and not last and gap.rel_accuracy_bits() < _ACCURACY:
+        if isinstance(gap, arb) and not last and gap.rel_accuracy_bits() < _accuracy(condition):
             raise Undecided
         sign = 1 if gap > 0 else -1 if gap < 0 else 0 if gap == 0 else None
         seen[condition] = _Comparison(condition.name, left, right, gap, sign)
     return seen[condition]
+
+
+@lru_cache(maxsize=1024)
+def _accuracy(condition: Op) -> int:
+    """Integrals and series gain little from a higher precision."""
+    return _ROUGH if is_approximate(condition) else _ACCURACY
+
+
+def is_approximate(*exprs: Expr) -> bool:
+    laws = {name for name, law in BUILTINS.laws.items() if not law.finite}
+    return not operators(*exprs).isdisjoint({"inf", "integral", "sup_over", "inf_over", *laws})
 
 
 def _terms(side: Expr) -> tuple[Expr, ...]:

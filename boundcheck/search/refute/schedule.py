@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import fmpq
 
-from boundcheck.algebra.ranges import Box
+from boundcheck.builtins.ranges import Box
 from boundcheck.claims import domain
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.interval import Interval

@@ -9,7 +9,7 @@ from random import Random
 
 from flint import fmpq
 
-from boundcheck.algebra.ranges import Box
+from boundcheck.builtins.ranges import Box
 from boundcheck.language.parsing import parse
 from boundcheck.language.tree import Expr, Op, Var, conjuncts, variables, walk
 from boundcheck.search.refute import descent

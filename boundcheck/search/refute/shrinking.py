@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 from flint import fmpq
 
-from boundcheck.algebra.ranges import Box
+from boundcheck.builtins.ranges import Box
 from boundcheck.exact.interval import Interval
 from boundcheck.search.refute.chart import Atlas, Chart, Coordinate, point_key
 from boundcheck.search.refute.margins import MarginEvaluator, Point, Reading, Status, Value

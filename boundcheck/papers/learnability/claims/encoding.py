@@ -13,12 +13,11 @@ from functools import cache
 from itertools import combinations, permutations, product
 from typing import Any
 
-from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.exact.outcomes import TooLarge
 from boundcheck.papers.learnability.claims.gates import FALSE, TRUE, Gates
 from boundcheck.papers.learnability.claims.profiles import DIMENSIONS, Limits, Measure
 from boundcheck.papers.learnability.claims.ranges import ClassRange
-from boundcheck.papers.learnability.claims.vocabulary import WITHOUT_PERTURBATION
+from boundcheck.papers.learnability.claims.vocabulary import FUNCTIONS, WITHOUT_PERTURBATION
 from boundcheck.papers.learnability.classes import HypothesisClass
 from boundcheck.papers.learnability.definition import NOTIONS
 from boundcheck.papers.learnability.items import PlainSearch, Problem
@@ -207,7 +206,7 @@ class Question:
     def _meets(self, H: HypothesisClass, measure: Measure, low: int, high: int) -> bool:
         """Whether the class is within this limit. If not, assert a consequence of the limit that rules it out."""
         for step in measure.of.steps:
-            H = FUNCTIONS[step].compute(H)
+            H = next(each for each in FUNCTIONS if each.name == step).compute(H)
         notion, budget = NOTIONS[measure.function], self.gates.budget
         budget.spend(100 + 4 * H.hypotheses * H.points)
         table = corrupted_table(H) if notion.adversarial else H.table

@@ -14,15 +14,15 @@ from flint import fmpq
 
 from boundcheck.algebra.evaluation import Point
 from boundcheck.claims import domain
-from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.claims.problem import Problem
 from boundcheck.kernel import points
+from boundcheck.kernel.evidence import part
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
 from boundcheck.language.signatures import Kind
 from boundcheck.papers.learnability.claims.encoding import Questions
 from boundcheck.papers.learnability.claims.profiles import Case, NoEncoding, cases
 from boundcheck.papers.learnability.claims.ranges import ClassRange
-from boundcheck.papers.learnability.claims.vocabulary import WITHOUT_PERTURBATION
+from boundcheck.papers.learnability.claims.vocabulary import ALL_SYMMETRIES
 from boundcheck.papers.learnability.classes import HypothesisClass
 from boundcheck.runtime.budget import Budget
 
@@ -108,16 +108,16 @@ def enumerate_classes(problem: Problem, grid: domain.Grid, top: int, budget: Bud
 
 def new_classes(problem: Problem, level: int, budget: Budget) -> Iterator[Classes]:
     """The values of the class variables at this level that were not at the one before."""
-    of_classes = {
-        name for name in problem.functions_used if Kind.CLASS in FUNCTIONS[name].parameters.values()
-    }
-    perturbed = not of_classes <= WITHOUT_PERTURBATION
+    called = (problem.vocabulary.functions[name] for name in problem.functions_used)
+    shared = ALL_SYMMETRIES.intersection(
+        *(f.symmetries for f in called if Kind.CLASS in f.parameters.values())
+    )
 
     def assign(rest: tuple[ClassRange, ...], sizes: tuple[int, ...]) -> Iterator[Classes]:
         if not rest:
             yield {}
             return
-        for H in rest[0].members(sizes[0], perturbed=perturbed, budget=budget):
+        for H in rest[0].members(sizes[0], symmetries=shared, budget=budget):
             for others in assign(rest[1:], sizes[1:]):
                 yield {rest[0].name: H, **others}
 
@@ -129,8 +129,8 @@ def new_classes(problem: Problem, level: int, budget: Budget) -> Iterator[Classe
 
 def accept_classes(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
     """Do again the check that the evidence names."""
-    level, box = evidence["points"], points.read_grid(problem, evidence["grid"])
-    if not problem.classes or set(box) != problem.integers or type(level) is not int:
+    level, box = part(evidence, "points", int), points.read_grid(problem, evidence)
+    if not problem.classes or set(box) != problem.integers:
         raise Rejected("the evidence does not fit the claim's variables")
     if not 1 <= level <= top_level(problem):
         raise Rejected("the number of points is outside the claim's range")
@@ -141,12 +141,12 @@ def accept_classes(problem: Problem, evidence: Evidence, budget: Budget) -> Find
     }
     if len(grid) != len(box):
         raise Rejected("the grid is empty")
-    if evidence["by"] == "z3":
+    if part(evidence, "by", str) == "z3":
         try:
             return check_by_z3(problem, grid, level, Questions(budget), budget)
         except NoEncoding:
             raise Rejected("the claim uses a function of which Z3 cannot speak") from None
-    if evidence["by"] == "enumeration":
+    if part(evidence, "by", str) == "enumeration":
         last = deque(enumerate_classes(problem, grid, level, budget), 1)
         if last and last[0].verdict == "checked":
             return last[0]
@@ -156,7 +156,7 @@ def accept_classes(problem: Problem, evidence: Evidence, budget: Budget) -> Find
 def _checked(
     problem: Problem, grid: domain.Grid, level: int, method: str, detail: str, budget: Budget
 ) -> Finding:
-    if problem.reals:
+    if problem.reals or problem.sorts or problem.constants:
         raise Rejected("real variables cannot be enumerated")
     limits = [
         f"{size}({allowed.name}) <= {most}"

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from boundcheck.algebra.evaluation import Evaluator, Point
 from boundcheck.claims import domain
-from boundcheck.claims.functions import FUNCTIONS
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Undecided
 from boundcheck.language.signatures import Function
@@ -88,12 +87,15 @@ def cases(problem: Problem, point: Point, level: int, budget: Budget) -> list[Ca
             raise _Unset(Measure(name, of))
         return values[Measure(name, of)]
 
-    functions = {name: _symbolic(FUNCTIONS[name], look_up) for name in problem.functions_used}
+    known = problem.vocabulary
+    vocabulary = known.with_functions(
+        {name: _symbolic(known.functions[name], look_up) for name in problem.functions_used}
+    )
     symbolic_point = {**point, **{name: Derived(name) for name in ranges}}
 
     def branch() -> list[Case]:
         try:
-            return [Case(domain.status(problem, Evaluator(functions, budget=budget), symbolic_point), ())]
+            return [Case(domain.status(problem, Evaluator(vocabulary, budget=budget), symbolic_point), ())]
         except Undecided:
             return [Case("undecided", ())]
         except _Unset as unset:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 from boundcheck.papers.overfitting.optimum.results import Optimum
 from boundcheck.runtime.deadline import Deadline
 
@@ -17,7 +17,7 @@ def narrowed(result: Optimum, low: Fraction, high: Fraction) -> Optimum:
     return replace(result, low=max(result.low, low), high=min(result.high, high))
 
 
-def bracketed(problems: Iterable[Problem], known: Iterable[Optimum]) -> Iterator[Optimum]:
+def bracketed(problems: Iterable[Instance], known: Iterable[Optimum]) -> Iterator[Optimum]:
     """The tightest of the known attacks, the proved bounds, and the results for related problems."""
     relatives = defaultdict(list)
     for result in known:
@@ -37,12 +37,12 @@ def bracketed(problems: Iterable[Problem], known: Iterable[Optimum]) -> Iterator
         yield result
 
 
-def _allows(wider: Problem, narrower: Problem) -> bool:
+def _allows(wider: Instance, narrower: Instance) -> bool:
     """Is every attack under the narrower rules also one under the wider?"""
     return wider.k >= narrower.k and wider.abstain >= narrower.abstain and wider.adaptive >= narrower.adaptive
 
 
-def _general_bounds(problem: Problem) -> tuple[Fraction, Fraction]:
+def _general_bounds(problem: Instance) -> tuple[Fraction, Fraction]:
     from boundcheck.papers.overfitting.bracket import bounds
 
     found = bounds(problem.k, problem.n, problem.m)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement, product
 
-from boundcheck.papers.overfitting.optimum.problem import Labels, Problem, Query
+from boundcheck.papers.overfitting.optimum.instance import Instance, Labels, Query
 
 
 def answer(query: Query, labels: Labels) -> int:
@@ -26,7 +26,7 @@ def majority_score(labelings: Sequence[Labels]) -> int:
     return sum(max(Counter(column).values()) for column in zip(*labelings, strict=True))
 
 
-def by_definition(problem: Problem) -> Fraction:
+def by_definition(problem: Instance) -> Fraction:
     """The mean accuracy of the best attack, found by trying every query on every labeling."""
     everything = tuple(product(range(problem.m), repeat=problem.n))
     queries = list(product([*range(problem.m), *[None] * problem.abstain], repeat=problem.n))

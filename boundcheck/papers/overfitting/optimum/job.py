@@ -7,22 +7,22 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from boundcheck.papers.overfitting.optimum.problem import Problem
-from boundcheck.papers.overfitting.optimum.strategy import Step
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.papers.overfitting.optimum.strategy import Node
 from boundcheck.runtime.executors import Executor
 
 
 @dataclass
-class Job:
+class Computation:
     """A method narrows `low` and `high` as it goes, so that stopping it loses nothing."""
 
-    problem: Problem
+    problem: Instance
     executor: Executor
     memory_bytes: int  # for each process
     wants_tree: bool = False
     low: Fraction = Fraction(0)
     high: Fraction = Fraction(1)
-    tree: Step | None = None
+    tree: Node | None = None
 
     def settle(self, score: int) -> None:
         self.low = self.high = self.problem.accuracy(score)

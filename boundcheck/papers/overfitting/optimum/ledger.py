@@ -9,7 +9,7 @@ from pathlib import Path
 from flint import fmpq
 
 from boundcheck.exact.rationals import decimal_text, rational_text, to_fraction
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 from boundcheck.papers.overfitting.optimum.results import Optimum
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import FilePath, read_text, require_writable, write_whole
@@ -32,8 +32,8 @@ class Ledger:
         text = read_text(path, max_bytes=MAX_FILE_BYTES) if self._path.is_file() else ""
         self._lines = text.splitlines() if text.strip() else [",".join(COLUMNS)]
         header, self._delimiter, self._columns = self._find_header()
-        self._places: dict[Problem, int] = {}
-        self.rows: dict[Problem, Optimum] = {}
+        self._places: dict[Instance, int] = {}
+        self.rows: dict[Instance, Optimum] = {}
         # A writer that is killed may leave the start of a row. It is whole if only the decimal is missing.
         if (
             not text.endswith("\n")
@@ -118,7 +118,7 @@ def _result(cells: dict[str, str]) -> Optimum:
             )
             raise BoundcheckError(f"'{text[:40]}' is not a value of {name}.{hint}")
     abstain, adaptive = (cells[name].lower() in ("1", "true") for name in ("abstain", "adaptive"))
-    problem = Problem.checked(int(cells["k"]), int(cells["n"]), int(cells["m"]), abstain, adaptive)
+    problem = Instance.checked(int(cells["k"]), int(cells["n"]), int(cells["m"]), abstain, adaptive)
     low, high = (to_fraction(fmpq(cells[name])) for name in ("low", "high"))
     if not Fraction(1, problem.m) <= low <= high <= 1:
         raise BoundcheckError(f"low and high must be in order between 1/{problem.m} and 1.")

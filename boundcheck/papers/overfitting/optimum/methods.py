@@ -12,12 +12,12 @@ from boundcheck.papers.overfitting.closed_forms import small_value
 from boundcheck.papers.overfitting.optimum.designs.arithmetic import arithmetic_for
 from boundcheck.papers.overfitting.optimum.designs.method import grow_tree, solve_by_types, solve_in_python
 from boundcheck.papers.overfitting.optimum.designs.vocabulary import Design, design_of
-from boundcheck.papers.overfitting.optimum.job import Job
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.papers.overfitting.optimum.job import Computation
 from boundcheck.papers.overfitting.optimum.sets.method import fits_in_words, solve_by_sets
 
-TINY_SECONDS = 0.15  # loading the kernels would take longer than this
-_NARROW_SECONDS = 3  # 32-bit kernels are faster, but worth compiling only for longer work than this
+TINY_SECONDS = 0.15  # loading the compiled loops would take longer than this
+_NARROW_SECONDS = 3  # 32-bit loops are faster, but worth compiling only for longer work than this
 _SHARD_SECONDS = 0.3  # less work than this is not worth another process
 _MAX_FORMULA_BITS = 2**21
 _MAX_QUERIES, _MAX_POINTS = 62, 4000  # beyond these, no search is even estimated
@@ -28,12 +28,12 @@ _MAX_SYMMETRY_TABLE = 10**7
 class Method:
     name: str
     seconds: float  # on one core
-    solve: Callable[[Job], None]
+    solve: Callable[[Computation], None]
     compiled: bool = False
     bytes: int = 0  # the least that a process needs
 
 
-def best_method(problem: Problem) -> Method | None:
+def best_method(problem: Instance) -> Method | None:
     """None where no method can even start."""
     if formula := by_formula(problem):
         return formula
@@ -47,7 +47,7 @@ def best_method(problem: Problem) -> Method | None:
     return sets if sets and (problem.k + problem.abstain >= 5 or not types) else types or plainly
 
 
-def by_formula(problem: Problem) -> Method | None:
+def by_formula(problem: Instance) -> Method | None:
     k, n, m = problem.k, problem.n, problem.m
     if k == 0 or n == 1 or k >= _queries_to_learn_all(n, m):
         return Method("formula", 0, _apply_formula)
@@ -60,7 +60,7 @@ def _queries_to_learn_all(n: int, m: int) -> int:
     return n if m == 2 else n * (m - 2) + 1
 
 
-def _apply_formula(job: Job) -> None:
+def _apply_formula(job: Computation) -> None:
     k, n, m = job.problem.k, job.problem.n, job.problem.m
     if k >= _queries_to_learn_all(n, m):
         job.low = job.high = Fraction(1)
@@ -72,7 +72,7 @@ def _apply_formula(job: Job) -> None:
         grow_tree(job, {(): _one_change_at_a_time(job.problem)})
 
 
-def _one_change_at_a_time(problem: Problem) -> Design:
+def _one_change_at_a_time(problem: Instance) -> Design:
     """Ask label 0 everywhere; then change one point to one other label, and see how the answer moves."""
     if problem.k <= 1:
         return (((0,) * problem.k, problem.n),)
@@ -89,12 +89,12 @@ def _type_count(queries: int, m: int, abstain: bool, labels_used: int = 0) -> in
     return (labels_used + abstain) * _type_count(queries - 1, m, abstain, labels_used) + fresh
 
 
-def _designs(problem: Problem, queries: int) -> float:
+def _designs(problem: Instance, queries: int) -> float:
     types = _type_count(queries, problem.m, problem.abstain)
     return _capped(comb(problem.n + types - 1, problem.n)) if min(types, problem.n) < 100 else inf
 
 
-def _moves(problem: Problem, queries: int) -> int:
+def _moves(problem: Instance, queries: int) -> int:
     return factorial(queries) << (queries - 1) * (problem.m == 2)
 
 
@@ -102,7 +102,7 @@ def _capped(count: int) -> float:
     return float(count) if count < 1e100 else inf
 
 
-def in_python(problem: Problem) -> Method:
+def in_python(problem: Instance) -> Method:
     k, n = problem.k, problem.n
     types = _type_count(k, problem.m, problem.abstain)
     cells = min(_capped(problem.labelings), _capped((n + 1) ** k) / k)
@@ -111,7 +111,7 @@ def in_python(problem: Problem) -> Method:
     )
 
 
-def by_types(problem: Problem) -> Method | None:
+def by_types(problem: Instance) -> Method | None:
     k, n, m = problem.k, problem.n, problem.m
     types, wide = _type_count(k, m, problem.abstain), arithmetic_for(problem)
     if (
@@ -137,7 +137,7 @@ def by_types(problem: Problem) -> Method | None:
     )
 
 
-def by_sets(problem: Problem) -> Method | None:
+def by_sets(problem: Instance) -> Method | None:
     if not (problem.adaptive and fits_in_words(problem)):
         return None
     k, n, m = problem.k, problem.n, problem.m

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from boundcheck.exact.rationals import rational_text
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 from boundcheck.papers.overfitting.optimum.strategy import Strategy
 from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError
@@ -28,12 +28,12 @@ class Optimum(Displayed):
     strategy: Strategy | None = field(default=None, compare=False)
 
     @staticmethod
-    def of(problem: Problem, low: Fraction, high: Fraction, method: str) -> "Optimum":
+    def of(problem: Instance, low: Fraction, high: Fraction, method: str) -> "Optimum":
         return Optimum(problem.k, problem.n, problem.m, problem.abstain, problem.adaptive, low, high, method)
 
     @property
-    def problem(self) -> Problem:
-        return Problem(self.k, self.n, self.m, self.abstain, self.adaptive)
+    def problem(self) -> Instance:
+        return Instance(self.k, self.n, self.m, self.abstain, self.adaptive)
 
     @property
     def exact(self) -> bool:

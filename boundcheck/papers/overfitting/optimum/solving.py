@@ -10,10 +10,10 @@ from itertools import product
 from math import inf, log
 
 from boundcheck.papers.overfitting.optimum.brackets import bracketed, narrowed
-from boundcheck.papers.overfitting.optimum.job import Job
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.papers.overfitting.optimum.job import Computation
 from boundcheck.papers.overfitting.optimum.ledger import Ledger
 from boundcheck.papers.overfitting.optimum.methods import TINY_SECONDS, Method, best_method
-from boundcheck.papers.overfitting.optimum.problem import Problem
 from boundcheck.papers.overfitting.optimum.results import Optima, Optimum
 from boundcheck.papers.overfitting.optimum.sizes import Sizes, problems_of
 from boundcheck.papers.overfitting.optimum.strategy import MAX_LEAVES, MAX_POINTS, MAX_QUERIES, Strategy
@@ -39,18 +39,18 @@ _HERE_SECONDS = 1  # so much tiny work is done sooner than workers could start
 @lru_cache(maxsize=2**16, typed=True)
 def optimal_value(k: int, n: int, m: int, *, abstain: bool = False, adaptive: bool = True) -> Fraction:
     """h(k, n, m), exactly, in this process. Raises `LimitError` at once if it would take over ten minutes."""
-    problem = Problem.checked(k, n, m, abstain, adaptive)
+    problem = Instance.checked(k, n, m, abstain, adaptive)
     method = best_method(problem)
     if method is None or method.seconds > _INLINE_SECONDS or method.bytes > 4 * _INLINE_MEMORY:
         raise LimitError(f"{problem} is too large to compute here. 'boundcheck optimal' can bracket it.")
-    job = Job(problem, InlineExecutor(), _INLINE_MEMORY)
+    job = Computation(problem, InlineExecutor(), _INLINE_MEMORY)
     method.solve(job)
     return job.low
 
 
 def estimated_seconds(k: int, n: int, m: int, *, abstain: bool = False) -> float:
-    """Roughly how long `optimal_value` takes once its kernels are loaded; infinite where it cannot start."""
-    method = best_method(Problem.checked(k, n, m, abstain, True))
+    """Roughly how long `optimal_value` takes once its compiled loops are loaded; infinite where it cannot start."""
+    method = best_method(Instance.checked(k, n, m, abstain, True))
     return method.seconds if method else inf
 
 
@@ -99,7 +99,7 @@ def optimal(
     return table.finish(reason)
 
 
-def _require_small_tree(problem: Problem) -> None:
+def _require_small_tree(problem: Instance) -> None:
     k, n, m = problem.k, problem.n, problem.m
     if n > MAX_POINTS or min(k, n * m) > MAX_QUERIES or min(k * log(n + 1), n * log(m)) > log(MAX_LEAVES):
         raise LimitError(
@@ -108,7 +108,7 @@ def _require_small_tree(problem: Problem) -> None:
         )
 
 
-def _stricter(problem: Problem) -> tuple[Problem, Method] | None:
+def _stricter(problem: Instance) -> tuple[Instance, Method] | None:
     """A quick problem with fewer queries or no abstention whose best attack may be perfect, or nearly."""
     for k, abstain in product(range(min(problem.k, _MOST_QUERIES_SEARCHED), 1, -1), (problem.abstain, False)):
         if k * log(problem.n + 1) < problem.n * log(problem.m):
@@ -119,7 +119,7 @@ def _stricter(problem: Problem) -> tuple[Problem, Method] | None:
     return None
 
 
-def _result(job: Job, method: str, seconds: float) -> Optimum:
+def _result(job: Computation, method: str, seconds: float) -> Optimum:
     result = replace(Optimum.of(job.problem, job.low, job.high, method), seconds=seconds)
     if job.tree is None:
         return result
@@ -127,8 +127,8 @@ def _result(job: Job, method: str, seconds: float) -> Optimum:
     return replace(result, strategy=strategy)
 
 
-def _solve_alone(problem: Problem, method: Method, memory_bytes: int, wants_tree: bool) -> Optimum:
-    job, start = Job(problem, InlineExecutor(), memory_bytes, wants_tree), time.monotonic()
+def _solve_alone(problem: Instance, method: Method, memory_bytes: int, wants_tree: bool) -> Optimum:
+    job, start = Computation(problem, InlineExecutor(), memory_bytes, wants_tree), time.monotonic()
     method.solve(job)
     return _result(job, method.name, time.monotonic() - start)
 
@@ -138,7 +138,7 @@ class _Table:
 
     def __init__(
         self,
-        problems: list[Problem],
+        problems: list[Instance],
         wants_tree: bool,
         memory_bytes: int,
         ledger: Ledger | None,
@@ -154,7 +154,7 @@ class _Table:
         self._partial = dict(ledger.rows) if ledger else {}
         resumed = (self._partial.get(problem) for problem in problems if not wants_tree)
         self._done = {result.problem: result for result in resumed if result and result.exact}
-        self._reasons: dict[Problem, str] = {}
+        self._reasons: dict[Instance, str] = {}
 
     def fill(self, executor: Executor, deadline: Deadline, *, start_here: bool) -> None:
         self._record([])
@@ -195,12 +195,12 @@ class _Table:
             calls = [partial(_solve_alone, *pair, self.memory_bytes, False) for pair in stand_ins.items()]
             self._partial |= {result.problem: result for result in gather(executor, calls)}
 
-    def _is_tiny(self, problem: Problem, method: Method) -> bool:
+    def _is_tiny(self, problem: Instance, method: Method) -> bool:
         small_tree = not self._wants_tree or problem.n * log(problem.m) < log(2000)
         return not method.compiled and method.seconds < TINY_SECONDS and small_tree
 
-    def _solve_together(self, problem: Problem, method: Method, executor: Executor) -> None:
-        job, start = Job(problem, executor, self.memory_bytes, self._wants_tree), time.monotonic()
+    def _solve_together(self, problem: Instance, method: Method, executor: Executor) -> None:
+        job, start = Computation(problem, executor, self.memory_bytes, self._wants_tree), time.monotonic()
         try:
             method.solve(job)
             self._record([_result(job, method.name, time.monotonic() - start)])
@@ -224,7 +224,7 @@ class _Table:
         self._record(unfinished)
         return Optima(tuple(self._done[problem] for problem in self._problems))
 
-    def _open(self, problems: Iterable[Problem]) -> list[Problem]:
+    def _open(self, problems: Iterable[Instance]) -> list[Instance]:
         return [problem for problem in problems if problem not in self._done]
 
     def _record(self, results: list[Optimum]) -> None:

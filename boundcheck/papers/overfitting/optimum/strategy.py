@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, Protocol
 
 from boundcheck.exact.rationals import rational_text, read_rational
-from boundcheck.papers.overfitting.optimum.problem import Problem, Query
+from boundcheck.papers.overfitting.optimum.instance import Instance, Query
 from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
 from boundcheck.runtime.files import FilePath, read_text, write_whole
 
@@ -22,7 +22,7 @@ MAX_LEAVES = 2_000_000
 Runs = tuple[tuple[int | None, int], ...]  # (label, how many points in a row take it)
 
 
-class Game(Protocol):
+class Playable(Protocol):
     def ask(self, labels: Sequence[int | None], /) -> int: ...
 
 
@@ -33,18 +33,18 @@ def merged(runs: Iterable[tuple[int | None, int]]) -> Runs:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """Labels to ask, with the next step for each possible answer; with no next step, labels to predict."""
+class Node:
+    """Labels to ask, with the next node for each possible answer; with no next node, labels to predict."""
 
     runs: Runs
-    then: tuple[tuple[int, "Step"], ...] = ()
+    then: tuple[tuple[int, "Node"], ...] = ()
 
     @property
     def labels(self) -> Query:
         return tuple(label for label, length in self.runs for _ in range(length))
 
     def size(self) -> int:
-        return 1 + sum(step.size() for _, step in self.then)
+        return 1 + sum(node.size() for _, node in self.then)
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,38 +57,38 @@ class Strategy:
     abstain: bool
     adaptive: bool
     value: Fraction
-    tree: Step = field(hash=False)
+    tree: Node = field(hash=False)
 
-    def __call__(self, game: Game) -> list[int]:
-        step = self.tree
+    def __call__(self, game: Playable) -> list[int]:
+        node = self.tree
         answers: list[int] = []
-        while step.then:
-            answers.append(game.ask(list(step.labels)))
-            following = dict(step.then).get(answers[-1])
+        while node.then:
+            answers.append(game.ask(list(node.labels)))
+            following = dict(node.then).get(answers[-1])
             if following is None:
                 raise BoundcheckError(f"The strategy does not say what to do after the answers {answers}.")
-            step = following
-        return [label for label in step.labels if label is not None]
+            node = following
+        return [label for label in node.labels if label is not None]
 
     def save(self, path: FilePath) -> None:
         """Write the JSON file that `load_strategy` and `boundcheck attack` read."""
         rules = {"k": self.k, "n": self.n, "m": self.m, "abstain": self.abstain, "adaptive": self.adaptive}
         data = {"format": FORMAT, "version": VERSION, **rules, "value": rational_text(self.value)}
-        write_whole(path, json.dumps(data | {"tree": _step_data(self.tree)}, separators=(",", ":")) + "\n")
+        write_whole(path, json.dumps(data | {"tree": _node_data(self.tree)}, separators=(",", ":")) + "\n")
 
     def __repr__(self) -> str:
         return f"Strategy(k={self.k}, n={self.n}, m={self.m}, value={rational_text(self.value)})"
 
 
-def _step_data(step: Step) -> dict[str, Any]:
+def _node_data(node: Node) -> dict[str, Any]:
     labels = [
         item
-        for label, length in step.runs
+        for label, length in node.runs
         for item in ([[label, length]] if length > 3 else [label] * length)
     ]
-    if not step.then:
+    if not node.then:
         return {"predict": labels}
-    return {"ask": labels, "then": {str(answer): _step_data(following) for answer, following in step.then}}
+    return {"ask": labels, "then": {str(answer): _node_data(following) for answer, following in node.then}}
 
 
 def load_strategy(path: FilePath) -> Strategy:
@@ -116,15 +116,15 @@ def _read_strategy(data: dict[str, Any]) -> Strategy:
             raise BoundcheckError(f"'{key}' is missing.")
     if not (isinstance(data["abstain"], bool) and isinstance(data["adaptive"], bool)):
         raise BoundcheckError("'abstain' and 'adaptive' must be true or false.")
-    problem = Problem.checked(data["k"], data["n"], data["m"], data["abstain"], data["adaptive"])
+    problem = Instance.checked(data["k"], data["n"], data["m"], data["abstain"], data["adaptive"])
     if problem.n > MAX_POINTS:
         raise LimitError(f"a strategy may have at most {MAX_POINTS:,} points.")
     value = read_rational(data["value"], "value")
-    tree = _read_step(data["tree"], problem, [])
+    tree = _read_node(data["tree"], problem, [])
     return Strategy(problem.k, problem.n, problem.m, problem.abstain, problem.adaptive, value, tree)
 
 
-def _read_step(data: Any, problem: Problem, answers: list[int]) -> Step:
+def _read_node(data: Any, problem: Instance, answers: list[int]) -> Node:
     def refuse(reason: str) -> BoundcheckError:
         return BoundcheckError(f"the step after the answers {answers} {reason}.")
 
@@ -140,13 +140,13 @@ def _read_step(data: Any, problem: Problem, answers: list[int]) -> Step:
         if label is not None and label >= problem.m:
             raise refuse(f"has the label {label}, but labels run from 0 to {problem.m - 1}")
     if not asks:
-        return Step(runs)
+        return Node(runs)
     if len(answers) >= min(problem.k, MAX_QUERIES):
         raise refuse(f"asks more than {len(answers)} queries")
     then = data["then"]
     if not (isinstance(then, dict) and then and all(key.isdecimal() and len(key) < 10 for key in then)):
         raise refuse("must map answers to steps under 'then'")
-    return Step(runs, tuple((int(key), _read_step(then[key], problem, [*answers, int(key)])) for key in then))
+    return Node(runs, tuple((int(key), _read_node(then[key], problem, [*answers, int(key)])) for key in then))
 
 
 def _read_runs(items: Any) -> Runs:

@@ -1,4 +1,4 @@
-"""Set the kernels up, and read their results. This is the part of the method by types that needs numba."""
+"""Set the compiled loops up, and read their results. This is the part of the method by types that needs numba."""
 
 from functools import cache, cached_property
 from math import comb
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boundcheck.papers.overfitting.optimum.designs.arithmetic import Arithmetic
+from boundcheck.papers.overfitting.optimum.designs.arithmetic import NumberFormat
 from boundcheck.papers.overfitting.optimum.designs.folding import (
     Board,
     Numbers,
@@ -19,7 +19,7 @@ from boundcheck.papers.overfitting.optimum.designs.scoring import Factors, Space
 from boundcheck.papers.overfitting.optimum.designs.symmetry import (
     Integers,
     Level,
-    Move,
+    Symmetry,
     all_moves,
     all_types,
     design_from,
@@ -39,8 +39,8 @@ from boundcheck.papers.overfitting.optimum.designs.vocabulary import (
     first_queries,
     outcomes,
 )
-from boundcheck.papers.overfitting.optimum.lanes import LANES
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.runtime.lanes import LANES
 
 Shard = tuple[Numbers, ...]  # offers as a plain tuple, which can be passed on without importing this module
 
@@ -55,7 +55,7 @@ class Offers(NamedTuple):
     scores: Numbers
 
 
-def _parents(queries: int, problem: Problem) -> Parents:
+def _parents(queries: int, problem: Instance) -> Parents:
     columns = all_types(queries, problem)
     dropped = [
         type_numbers([column[:query] + column[query + 1 :] for column in columns], queries - 1, problem)
@@ -72,7 +72,7 @@ def _parents(queries: int, problem: Problem) -> Parents:
     )
 
 
-def _factors(problem: Problem, arithmetic: Arithmetic) -> Factors:
+def _factors(problem: Instance, arithmetic: NumberFormat) -> Factors:
     columns, k, m = all_types(problem.k, problem), problem.k, problem.m
     skewed = m == 2 and not problem.abstain
     terms = np.array([len(outcomes(column, m)) for column in columns])
@@ -89,7 +89,7 @@ def _factors(problem: Problem, arithmetic: Arithmetic) -> Factors:
     return Factors(terms, powers, weights, shares, powers.max(axis=1), arithmetic.one, skewed, m == 2)
 
 
-def _space(problem: Problem, arithmetic: Arithmetic, batch: int) -> Space:
+def _space(problem: Instance, arithmetic: NumberFormat, batch: int) -> Space:
     """Two polynomials for each depth of halving, a box of scores, and its sums."""
     side = problem.n + 1
     margin = sum(side**axis for axis in range(problem.k)) + LANES
@@ -100,12 +100,12 @@ def _space(problem: Problem, arithmetic: Arithmetic, batch: int) -> Space:
     return Space(numbers, first + spacing * np.arange(count))
 
 
-def _board(seats: int, arithmetic: Arithmetic) -> Board:
+def _board(seats: int, arithmetic: NumberFormat) -> Board:
     scores, choices = np.zeros(seats, arithmetic.dtype), np.zeros(seats, np.int64)
     return Board(scores, choices, arithmetic.margin, arithmetic.exact_below)
 
 
-def _seats(level: Level, problem: Problem) -> int:
+def _seats(level: Level, problem: Instance) -> int:
     return int(len(level.leaders) * (problem.n + 1) ** level.asks.shape[1]) if problem.adaptive else 1
 
 
@@ -118,7 +118,7 @@ def _offers(board: Board, rivals: Rivals) -> Offers:
     )
 
 
-def score_shard(problem: Problem, arithmetic: Arithmetic, shard: int, shards: int) -> Shard:
+def score_shard(problem: Instance, arithmetic: NumberFormat, shard: int, shards: int) -> Shard:
     """The offers that one share of the complete designs makes."""
     parents = _parents(problem.k, problem)
     designs = comb(problem.n + len(parents.rank_steps) - 1, problem.n)
@@ -133,7 +133,7 @@ def score_shard(problem: Problem, arithmetic: Arithmetic, shard: int, shards: in
 class _Contest:
     """The offers of the designs with a given number of queries, and the way back from seats to designs."""
 
-    def __init__(self, parents: Parents, offers: Offers, problem: Problem, arithmetic: Arithmetic) -> None:
+    def __init__(self, parents: Parents, offers: Offers, problem: Instance, arithmetic: NumberFormat) -> None:
         self.level = parents.level
         self._parents, self._offers, self._problem, self._arithmetic = parents, offers, problem, arithmetic
         self._queries = len(parents.dropped)
@@ -192,7 +192,7 @@ class _Contest:
             ((*column[:query], *column[query + 1 :], column[query]), count) for column, count in design
         )
 
-    def _find_placing(self, design: Design) -> tuple[int, list[Move]]:
+    def _find_placing(self, design: Design) -> tuple[int, list[Symmetry]]:
         """A design's family, and the moves that turn the leader into it: first the one that offers use."""
         level, points = self.level, dict(design)
         counts = np.array([points.get(column, 0) for column in all_types(self._queries - 1, self._problem)])
@@ -200,11 +200,11 @@ class _Contest:
         family = int(level.family[number])
         moves = np.flatnonzero((counts[level.images] == level.leaders[family]).all(axis=1))
         return family, [
-            Move(tuple(level.sources[move].tolist()), tuple(map(bool, level.flips[move])))
+            Symmetry(tuple(level.sources[move].tolist()), tuple(map(bool, level.flips[move])))
             for move in dict.fromkeys([level.move[number], *moves])
         ]
 
-    def _find_child(self, choice: int, move: Move) -> Design:
+    def _find_child(self, choice: int, move: Symmetry) -> Design:
         """The design that made an offer, moved to the leader of its parent and from there on."""
         design = self._design(choice)
         _, (used, *_) = self._placing(first_queries(design, self._queries - 1))
@@ -212,7 +212,7 @@ class _Contest:
         return design_of((onward.on_column(column), count) for column, count in design)
 
 
-def _contests(problem: Problem, arithmetic: Arithmetic, shards: list[Shard]) -> list[_Contest]:
+def _contests(problem: Instance, arithmetic: NumberFormat, shards: list[Shard]) -> list[_Contest]:
     """The contests for the first query, the second, and so on; without adapting, the only one."""
     offers = Offers(*map(np.concatenate, zip(*shards, strict=True)))
     contests = [_Contest(_parents(problem.k, problem), offers, problem, arithmetic)]
@@ -224,12 +224,12 @@ def _contests(problem: Problem, arithmetic: Arithmetic, shards: list[Shard]) -> 
     return contests
 
 
-def exact_score(problem: Problem, arithmetic: Arithmetic, shards: list[Shard]) -> int:
+def exact_score(problem: Instance, arithmetic: NumberFormat, shards: list[Shard]) -> int:
     """The best score, when the arithmetic is exact."""
     return int(_contests(problem, arithmetic, shards)[0].scores[0])
 
 
-def shortlist(problem: Problem, arithmetic: Arithmetic, shards: list[Shard]) -> Shortlist:
+def shortlist(problem: Instance, arithmetic: NumberFormat, shards: list[Shard]) -> Shortlist:
     """Every choice that rounding leaves open, from the first query on."""
     contests, blank = _contests(problem, arithmetic, shards), blank_design(problem)
     if not problem.adaptive:

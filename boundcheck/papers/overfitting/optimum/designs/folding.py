@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundcheck.papers.overfitting.optimum.designs.symmetry import Integers, Level, fixes, rank
-from boundcheck.papers.overfitting.optimum.lanes import LANES, int64, load, store
-from boundcheck.runtime.compiling import kernel
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import LANES, int64, load, store
 
 Numbers = NDArray[Any]
 Rivals = list[tuple[int, int, float]]  # seat, choice, score
@@ -40,12 +40,12 @@ class Parents(NamedTuple):
     first_query: int  # earlier ones would only repeat its offers
 
 
-@kernel
+@compiled
 def new_rivals() -> Rivals:
     return [(0, 0, 0.0) for _ in range(0)]
 
 
-@kernel
+@compiled
 def contend(board: Board, rivals: Rivals, seat: int, score: Any, choice: int) -> None:
     """Keep the better of two offers, and the other too if rounding may have put them in the wrong order."""
     holder = board.scores[seat]
@@ -57,7 +57,7 @@ def contend(board: Board, rivals: Rivals, seat: int, score: Any, choice: int) ->
         rivals.append((seat, choice, float(score)))
 
 
-@kernel
+@compiled
 def parent_rank(counts: Integers, query: int, dropped: Integers, steps: Integers, parent: Integers) -> int:
     """The rank of the design without one query. `parent` is left holding its counts."""
     for kind in range(len(parent)):
@@ -67,7 +67,7 @@ def parent_rank(counts: Integers, query: int, dropped: Integers, steps: Integers
     return rank(parent, steps)
 
 
-@kernel
+@compiled
 def _seating(
     family: int,
     move: int,
@@ -89,7 +89,7 @@ def _seating(
     return seat
 
 
-@kernel
+@compiled
 def _advance(place: Integers, sides: Integers, steps: Integers, axes: int) -> int:
     """Go to the next line of a box, and return the change in an index that has these steps."""
     change = 0
@@ -103,7 +103,7 @@ def _advance(place: Integers, sides: Integers, steps: Integers, axes: int) -> in
     return change
 
 
-@kernel
+@compiled
 def sum_axis(box: Numbers, inner: int, side: int, outer: int, sums: Numbers) -> None:
     """Sum the middle axis of a box whose sides are `inner`, `side` and `outer`. Both arrays need `LANES` to spare."""
     if inner == 1:
@@ -121,7 +121,7 @@ def sum_axis(box: Numbers, inner: int, side: int, outer: int, sums: Numbers) -> 
             store(sums, block * inner + index, totals)
 
 
-@kernel
+@compiled
 def _sum_skewed(box: Numbers, sides: Integers, sums: Numbers) -> None:
     """Sum a skewed box over the first answer, into an ordinary box with sides n + 1."""
     axes, side = len(sides), sides[0]
@@ -141,7 +141,7 @@ def _sum_skewed(box: Numbers, sides: Integers, sums: Numbers) -> None:
         start += _advance(place, sides, steps, axes)
 
 
-@kernel
+@compiled
 def fold(
     box: Numbers,
     sides: Integers,
@@ -185,7 +185,7 @@ def fold(
             seat += _advance(place, rest, steps, queries - 1)
 
 
-@kernel
+@compiled
 def symmetrise(scores: Numbers, level: Level) -> None:
     """Of the designs that a leader's own symmetries make alike, only one made offers. Share them out."""
     queries, side = level.asks.shape[1], level.rank_steps.shape[1]
@@ -202,7 +202,7 @@ def symmetrise(scores: Numbers, level: Level) -> None:
                     seat += _advance(place, sides, steps, queries)
 
 
-@kernel
+@compiled
 def fold_level(scores: Numbers, level: Level, parents: Parents, board: Board) -> Rivals:
     """Fold every family of a level, given the scores of all its seats and `LANES` zeros."""
     queries, side = level.asks.shape[1], level.rank_steps.shape[1]

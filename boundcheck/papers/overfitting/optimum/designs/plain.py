@@ -1,4 +1,4 @@
-"""The method by types in plain Python with big integers: for tiny cases, and as the kernels' twin."""
+"""The method by types in plain Python with big integers: for tiny cases, and as the compiled loops' twin."""
 
 from collections import Counter
 from operator import add
@@ -6,7 +6,7 @@ from operator import add
 from boundcheck.papers.overfitting.optimum.designs.vocabulary import (
     Answers,
     Design,
-    Plan,
+    Policy,
     Type,
     blank_design,
     next_designs,
@@ -14,7 +14,7 @@ from boundcheck.papers.overfitting.optimum.designs.vocabulary import (
     queries_in,
     without_point,
 )
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 
 Table = dict[Answers, int]
 
@@ -28,9 +28,9 @@ def _with_point(counts: Table, column: Type, m: int) -> Table:
     return table
 
 
-def solve_plainly(problem: Problem) -> tuple[int, Plan]:
-    """The best score, and a plan that attains it."""
-    choices: dict[Design, Plan] = {}
+def solve_plainly(problem: Instance) -> tuple[int, Policy]:
+    """The best score, and a policy that attains it."""
+    choices: dict[Design, Policy] = {}
     counted: dict[Design, Table] = {(): {(0,) * problem.k: 1}}
 
     def labelings(design: Design) -> Table:
@@ -71,13 +71,13 @@ def solve_plainly(problem: Problem) -> tuple[int, Plan]:
                     best[answers], choice[answers] = total, extended
         return best
 
-    def follow(design: Design, answers: Answers) -> Plan:
+    def follow(design: Design, answers: Answers) -> Policy:
         extended = choices.get(design, {}).get(answers)
         if extended is None:
             return {}
-        plan = {answers: extended}
+        policy = {answers: extended}
         for after in [(*answers, answer) for answer in range(problem.n + 1)] if problem.adaptive else [()]:
-            plan |= follow(extended, after)
-        return plan
+            policy |= follow(extended, after)
+        return policy
 
     return scores(blank_design(problem))[()], follow(blank_design(problem), ())

@@ -22,8 +22,8 @@ from boundcheck.papers.overfitting.optimum.designs.folding import (
     sum_axis,
 )
 from boundcheck.papers.overfitting.optimum.designs.symmetry import Integers, fixes, rank
-from boundcheck.papers.overfitting.optimum.lanes import LANES, broadcast, int64, larger, load, store
-from boundcheck.runtime.compiling import kernel
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import LANES, broadcast, int64, larger, load, store
 
 
 class Factors(NamedTuple):
@@ -46,14 +46,14 @@ class Space(NamedTuple):
     starts: Integers
 
 
-@kernel
+@compiled
 def _clear(numbers: Numbers, start: int, length: int) -> None:
     zero = broadcast(numbers.dtype.type(0))
     for index in range(start, start + length, LANES):
         store(numbers, index, zero)
 
 
-@kernel
+@compiled
 def _multiply(
     numbers: Numbers,
     source: int,
@@ -74,7 +74,7 @@ def _multiply(
         store(numbers, target + index, total)
 
 
-@kernel
+@compiled
 def _add_commonest(
     numbers: Numbers,
     source: int,
@@ -97,7 +97,7 @@ def _add_commonest(
         store(numbers, target + index, load(numbers, target + index) + best * times)
 
 
-@kernel
+@compiled
 def _measure(designs: Integers, extents: Integers) -> tuple[Integers, Integers]:
     """The sides and the size of each design's box."""
     sides, sizes = np.empty((len(designs), extents.shape[1]), np.int64), np.empty(len(designs), np.int64)
@@ -111,7 +111,7 @@ def _measure(designs: Integers, extents: Integers) -> tuple[Integers, Integers]:
     return sides, sizes
 
 
-@kernel
+@compiled
 def _lay_out(factors: Factors, sides: Integers) -> tuple[Integers, Integers]:
     """Each term's offset in a box, and each type's largest. The last side plays no part."""
     offsets, reach = np.zeros(factors.weights.shape, np.int64), np.zeros(len(factors.terms), np.int64)
@@ -125,7 +125,7 @@ def _lay_out(factors: Factors, sides: Integers) -> tuple[Integers, Integers]:
     return offsets, reach
 
 
-@kernel
+@compiled
 def _products_needed(designs: Integers) -> tuple[NDArray[np.int16], Integers, Integers, Integers]:
     """Each design less one point of each of its types: the counts, the design, the type; each design's first."""
     total = 0
@@ -145,7 +145,7 @@ def _products_needed(designs: Integers) -> tuple[NDArray[np.int16], Integers, In
     return products, owners, left_out, firsts
 
 
-@kernel
+@compiled
 def _submit(
     box: Numbers,
     sides: Integers,
@@ -168,7 +168,7 @@ def _submit(
     contend(board, rivals, int64(0), box[0], len(sides) * (rank(counts, parents.rank_steps) + 1) - 1)
 
 
-@kernel
+@compiled
 def _score_batch(
     designs: Integers, factors: Factors, parents: Parents, board: Board, rivals: Rivals, space: Space
 ) -> None:
@@ -230,7 +230,7 @@ def _score_batch(
             _submit(scores, sides[design], designs[design], factors, parents, board, rivals, sums)
 
 
-@kernel
+@compiled
 def _next_design(counts: Integers, children: Integers) -> bool:
     """Step to the next way to share each parent type's points among its children. False after the last."""
     for parent in range(len(children) - 2, -1, -1):
@@ -245,7 +245,7 @@ def _next_design(counts: Integers, children: Integers) -> bool:
     return False
 
 
-@kernel
+@compiled
 def _is_last_parent(
     counts: Integers,
     family: int,
@@ -261,7 +261,7 @@ def _is_last_parent(
     return True
 
 
-@kernel
+@compiled
 def _is_greatest(counts: Integers, symmetries: Integers) -> bool:
     """A parent's own symmetries make some of its children alike: take the greatest."""
     for symmetry in range(len(symmetries)):
@@ -274,7 +274,7 @@ def _is_greatest(counts: Integers, symmetries: Integers) -> bool:
     return True
 
 
-@kernel
+@compiled
 def _symmetries(parent: Integers, moves: Integers, parent_types: Integers) -> Integers:
     """The moves, other than the identity, that leave a parent as it is."""
     inherited, found, count = np.empty(len(parent_types), np.int64), np.empty(moves.shape, np.int64), 0
@@ -288,7 +288,7 @@ def _symmetries(parent: Integers, moves: Integers, parent_types: Integers) -> In
     return found[:count]
 
 
-@kernel
+@compiled
 def score_designs(
     factors: Factors,
     parents: Parents,

@@ -18,13 +18,13 @@ from boundcheck.papers.overfitting.optimum.designs.vocabulary import (
     next_types,
     type_of,
 )
-from boundcheck.papers.overfitting.optimum.problem import Problem
-from boundcheck.runtime.compiling import kernel
+from boundcheck.papers.overfitting.optimum.instance import Instance
+from boundcheck.runtime.compiling import compiled
 
 Integers = NDArray[np.int64]
 
 
-class Move(NamedTuple):
+class Symmetry(NamedTuple):
     """New query i is old query `sources[i]`, or its opposite if `flips[i]`. Later queries stay."""
 
     sources: tuple[int, ...]
@@ -37,13 +37,13 @@ class Move(NamedTuple):
         )
         return (*moved, *column[len(self.sources) :])
 
-    def then(self, other: "Move") -> "Move":
+    def then(self, other: "Symmetry") -> "Symmetry":
         flips = (self.flips[source] != flip for source, flip in zip(other.sources, other.flips, strict=True))
-        return Move(tuple(self.sources[source] for source in other.sources), tuple(flips))
+        return Symmetry(tuple(self.sources[source] for source in other.sources), tuple(flips))
 
-    def inverse(self) -> "Move":
+    def inverse(self) -> "Symmetry":
         sources = tuple(map(self.sources.index, range(len(self.sources))))
-        return Move(sources, tuple(self.flips[source] for source in sources))
+        return Symmetry(sources, tuple(self.flips[source] for source in sources))
 
 
 class Level(NamedTuple):
@@ -60,28 +60,28 @@ class Level(NamedTuple):
 
 
 @cache
-def all_types(queries: int, problem: Problem) -> list[Type]:
+def all_types(queries: int, problem: Instance) -> list[Type]:
     if queries == 0:
         return [()]
     return [longer for column in all_types(queries - 1, problem) for longer in next_types(column, problem)]
 
 
-def type_numbers(columns: list[Type], queries: int, problem: Problem) -> Integers:
+def type_numbers(columns: list[Type], queries: int, problem: Instance) -> Integers:
     number = {column: index for index, column in enumerate(all_types(queries, problem))}
     return np.array([number[type_of(column)] for column in columns], np.int64)
 
 
-def all_moves(queries: int, movable: int, problem: Problem) -> dict[Move, Integers]:
+def all_moves(queries: int, movable: int, problem: Instance) -> dict[Symmetry, Integers]:
     """The moves that reorder only the first `movable` queries, each with its image of every type."""
     order, unflipped = tuple(range(queries)), (False,) * queries
-    basic = [Move((*order[:i], i + 1, i, *order[i + 2 :]), unflipped) for i in range(movable - 1)]
+    basic = [Symmetry((*order[:i], i + 1, i, *order[i + 2 :]), unflipped) for i in range(movable - 1)]
     if problem.m == 2:
-        basic += [Move(order, tuple(query == flipped for query in order)) for flipped in order]
+        basic += [Symmetry(order, tuple(query == flipped for query in order)) for flipped in order]
     columns = all_types(queries, problem)
     images = [
         type_numbers([move.on_column(column) for column in columns], queries, problem) for move in basic
     ]
-    found = {Move(order, unflipped): np.arange(len(columns))}
+    found = {Symmetry(order, unflipped): np.arange(len(columns))}
     pending = list(found)
     for move in pending:
         for step, image in zip(basic, images, strict=True):
@@ -98,7 +98,7 @@ def rank_steps(types: int, n: int) -> Integers:
     return np.array([*steps, [0] * (n + 1)], np.int64)
 
 
-@kernel
+@compiled
 def rank(counts: Integers, steps: Integers) -> int:
     number = points = 0
     for kind, count in enumerate(counts):
@@ -107,7 +107,7 @@ def rank(counts: Integers, steps: Integers) -> int:
     return number
 
 
-@kernel
+@compiled
 def unrank(number: int, steps: Integers) -> Integers:
     counts, points = np.empty(len(steps), np.int64), steps.shape[1] - 1
     for kind in range(len(steps) - 2, -1, -1):
@@ -120,7 +120,7 @@ def unrank(number: int, steps: Integers) -> Integers:
     return counts
 
 
-@kernel
+@compiled
 def _find_families(
     images: Integers, steps: Integers, family: NDArray[np.int32], move: NDArray[np.int32]
 ) -> Integers:
@@ -142,11 +142,11 @@ def _find_families(
     return table
 
 
-def asked_queries(queries: int, problem: Problem) -> Integers:
+def asked_queries(queries: int, problem: Instance) -> Integers:
     return np.where(np.array(all_types(queries, problem)) == ABSTAIN, 0, 1)
 
 
-def level_of(queries: int, problem: Problem) -> Level:
+def level_of(queries: int, problem: Instance) -> Level:
     moves, types = all_moves(queries, queries, problem), len(all_types(queries, problem))
     images, steps = np.array(list(moves.values())), rank_steps(types, problem.n)
     family = np.full(comb(problem.n + types - 1, problem.n), -1, np.int32)
@@ -156,12 +156,12 @@ def level_of(queries: int, problem: Problem) -> Level:
     return Level(asked_queries(queries, problem), images, sources, flips, leaders, family, move, steps)
 
 
-def design_from(counts: Integers, queries: int, problem: Problem) -> Design:
+def design_from(counts: Integers, queries: int, problem: Instance) -> Design:
     parts = zip(all_types(queries, problem), counts.tolist(), strict=True)
     return tuple(part for part in parts if part[1])
 
 
-@kernel
+@compiled
 def fixes(images: Integers, counts: Integers) -> bool:
     """Does this move leave the design as it is?"""
     for kind, count in enumerate(counts):  # noqa: SIM110 (numba has no generator expressions)

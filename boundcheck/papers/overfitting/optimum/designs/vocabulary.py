@@ -2,7 +2,7 @@
 
 A point's *type* is the column of labels that the queries so far asked of it, with labels numbered in order
 of first use. A *design* is a sequence of queries up to renaming points and labels: how many points have
-each type. A *plan* is an attack: for each sequence of answers, the design with one query more.
+each type. A *policy* is an attack: for each sequence of answers, the design with one query more.
 """
 
 from collections import Counter
@@ -10,18 +10,18 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, combinations_with_replacement, product
 
-from boundcheck.papers.overfitting.optimum.problem import Problem
+from boundcheck.papers.overfitting.optimum.instance import Instance
 
 ABSTAIN = -1
 
 Answers = tuple[int, ...]
 Type = tuple[int, ...]
 Design = tuple[tuple[Type, int], ...]  # sorted by type
-Plan = dict[Answers, Design]
-Shortlist = dict[tuple[Design, Answers], list[Design]]  # a plan with several candidates for each choice
+Policy = dict[Answers, Design]
+Shortlist = dict[tuple[Design, Answers], list[Design]]  # a policy with several candidates for each choice
 
 
-def blank_design(problem: Problem) -> Design:
+def blank_design(problem: Instance) -> Design:
     return (((), problem.n),)
 
 
@@ -51,13 +51,13 @@ def without_point(design: Design, column: Type) -> Design:
     return tuple(part for part in fewer if part[1])
 
 
-def next_types(column: Type, problem: Problem) -> list[Type]:
+def next_types(column: Type, problem: Instance) -> list[Type]:
     """Abstain, ask a label again, or ask a fresh one: all fresh labels are alike."""
     fresh = max(column, default=ABSTAIN) + 1
     return [(*column, label) for label in range(ABSTAIN if problem.abstain else 0, min(fresh + 1, problem.m))]
 
 
-def next_designs(design: Design, problem: Problem) -> Iterator[Design]:
+def next_designs(design: Design, problem: Instance) -> Iterator[Design]:
     shares = [
         [
             Counter(share).items()

@@ -1,4 +1,4 @@
-"""Sets of real labelings, on their way to the kernels and back. This part of the method needs numba."""
+"""Sets of real labelings, on their way to the compiled loops and back. This part of the method needs numba."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +10,17 @@ from math import prod
 import numpy as np
 
 from boundcheck.papers.overfitting.optimum.definition import split
-from boundcheck.papers.overfitting.optimum.problem import Labels, Problem, Query
+from boundcheck.papers.overfitting.optimum.instance import Instance, Labels, Query
 from boundcheck.papers.overfitting.optimum.sets.memo import UNSOLVED, new_memo
 from boundcheck.papers.overfitting.optimum.sets.method import UNLIMITED, slots_per_point
 from boundcheck.papers.overfitting.optimum.sets.search import Turn, least_loss
-from boundcheck.papers.overfitting.optimum.sets.states import Rules, Words, new_scratch, normalise
-from boundcheck.papers.overfitting.optimum.strategy import Step, merged
+from boundcheck.papers.overfitting.optimum.sets.states import Setting, Words, new_scratch, normalise
+from boundcheck.papers.overfitting.optimum.strategy import Node, merged
 
-_memos: dict[tuple[Rules, int], Words] = {}
+_memos: dict[tuple[Setting, int], Words] = {}
 
 
-def _memo(rules: Rules, memory_bytes: int) -> Words:
+def _memo(rules: Setting, memory_bytes: int) -> Words:
     """The tasks that one process runs share what they learn, as long as the rules stay the same."""
     memo = _memos.get((rules, memory_bytes))
     if memo is None:
@@ -42,9 +42,9 @@ class _Set:
 
 
 class _Search:
-    def __init__(self, problem: Problem, memory_bytes: int) -> None:
+    def __init__(self, problem: Instance, memory_bytes: int) -> None:
         self._problem, self._pool = problem, problem.m - 1
-        self._rules = Rules(problem.m, slots_per_point(problem), problem.abstain)
+        self._rules = Setting(problem.m, slots_per_point(problem), problem.abstain)
         self._memo, self._scratch = _memo(self._rules, memory_bytes), new_scratch()
 
     def opening(self, asked: int, answer: int) -> _Set:
@@ -60,10 +60,10 @@ class _Search:
         members, pooled, _ = self._normal(state)
         return self._solve(members, pooled, state.left, budget, threads)[0] if members[0] else 0
 
-    def tree(self, state: _Set) -> Step:
+    def tree(self, state: _Set) -> Node:
         members, pooled, origin = self._normal(state)
         if state.left == 0 or members[0] == 0:
-            return Step(merged((label, 1) for label in self._commonest(state)))
+            return Node(merged((label, 1) for label in self._commonest(state)))
         query = self._real_query(
             state, members, self._solve(members, pooled, state.left, UNLIMITED, 1)[1], origin
         )
@@ -76,7 +76,7 @@ class _Search:
                 ]
         cells = sorted(split(labelings, [query]).items())
         then = ((answer, self.tree(_Set(cell, tuple(drawn), state.left - 1))) for (answer,), cell in cells)
-        return Step(merged((label, 1) for label in query), tuple(then))
+        return Node(merged((label, 1) for label in query), tuple(then))
 
     def _solve(self, members: Words, pooled: int, left: int, budget: int, threads: int) -> tuple[int, int]:
         called_off, results = np.zeros(1, np.int64), []
@@ -138,7 +138,7 @@ class _Search:
 
 
 def opening_loss(
-    problem: Problem, memory_bytes: int, threads: int, asked: int, answers: dict[int, int], budget: int
+    problem: Instance, memory_bytes: int, threads: int, asked: int, answers: dict[int, int], budget: int
 ) -> int:
     """The least loss over these answers, each counted so many times; or a lower bound of `budget` or more."""
     search = _Search(problem, memory_bytes)
@@ -154,6 +154,6 @@ def opening_loss(
     return sum(losses.values())
 
 
-def opening_tree(problem: Problem, memory_bytes: int, asked: int, answer: int) -> Step:
+def opening_tree(problem: Instance, memory_bytes: int, asked: int, answer: int) -> Node:
     search = _Search(problem, memory_bytes)
     return search.tree(search.opening(asked, answer))

@@ -7,7 +7,18 @@ equally many labelings, so a weighted count is one product for each word.
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcheck.papers.overfitting.optimum.lanes import (
+from boundcheck.papers.overfitting.optimum.sets.queries import queries_for
+from boundcheck.papers.overfitting.optimum.sets.states import (
+    Setting,
+    Words,
+    draw_fresh_labels,
+    field,
+    pool_size,
+    possible_slots,
+    weight,
+)
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import (
     LANES,
     Lanes,
     bit_count,
@@ -19,25 +30,14 @@ from boundcheck.papers.overfitting.optimum.lanes import (
     lowest_bit,
     store,
 )
-from boundcheck.papers.overfitting.optimum.sets.queries import queries_for
-from boundcheck.papers.overfitting.optimum.sets.states import (
-    Rules,
-    Words,
-    draw_fresh_labels,
-    field,
-    pool_size,
-    possible_slots,
-    weight,
-)
-from boundcheck.runtime.compiling import kernel
 
 Bitmaps = NDArray[np.int32]
 
 _WORD = 32
 
 
-@kernel
-def _seat(members: Words, pooled: int, rules: Rules) -> tuple[Words, NDArray[np.int32]]:
+@compiled
+def _seat(members: Words, pooled: int, rules: Setting) -> tuple[Words, NDArray[np.int32]]:
     """The place of each member in a bitmap, and the weight of each word."""
     places = np.empty(len(members), np.int64)
     weights, taken, words = np.empty(len(members), np.int32), np.empty_like(places), 0
@@ -53,8 +53,8 @@ def _seat(members: Words, pooled: int, rules: Rules) -> tuple[Words, NDArray[np.
     return places, weights[:words]
 
 
-@kernel
-def _label_bitmaps(members: Words, places: Words, words: int, rules: Rules) -> Bitmaps:
+@compiled
+def _label_bitmaps(members: Words, places: Words, words: int, rules: Setting) -> Bitmaps:
     """[slot, word]: the members that have each label."""
     bitmaps = np.zeros((bit_count(members[0]) * rules.width, words), np.int32)
     for index, member in enumerate(members):
@@ -64,8 +64,8 @@ def _label_bitmaps(members: Words, places: Words, words: int, rules: Rules) -> B
     return bitmaps
 
 
-@kernel
-def _answer_bitmaps(labels: Bitmaps, queries: Words, rules: Rules) -> Bitmaps:
+@compiled
+def _answer_bitmaps(labels: Bitmaps, queries: Words, rules: Setting) -> Bitmaps:
     """[answer, word, query]: the members that give each answer. The last query repeats to fill the lanes."""
     words, lanes, asked = labels.shape[1], -(-len(queries) // LANES) * LANES, possible_slots(queries)
     points = [point for point in range(len(labels) // rules.width) if field(asked, point, rules)]
@@ -98,7 +98,7 @@ def _answer_bitmaps(labels: Bitmaps, queries: Words, rules: Rules) -> Bitmaps:
     return bitmaps
 
 
-@kernel
+@compiled
 def _fill_cell(
     by_head: Bitmaps, by_tail: Bitmaps, head: int, block: int, answer: int, weights: Bitmaps, cell: Bitmaps
 ) -> Lanes:
@@ -115,7 +115,7 @@ def _fill_cell(
     return size
 
 
-@kernel
+@compiled
 def _cell_loss(
     cell: Bitmaps,
     size: Lanes,
@@ -124,7 +124,7 @@ def _cell_loss(
     pool_weights: Bitmaps,
     possible: int,
     pooled: int,
-    rules: Rules,
+    rules: Setting,
 ) -> Lanes:
     """The wrong predictions when each point gets its commonest label."""
     points, words = pool_weights.shape
@@ -147,8 +147,8 @@ def _cell_loss(
     return loss
 
 
-@kernel
-def best_last_query(members: Words, pooled: int, floor: int, rules: Rules) -> tuple[int, int]:
+@compiled
+def best_last_query(members: Words, pooled: int, floor: int, rules: Setting) -> tuple[int, int]:
     """The least loss of a normal set after one query, and that query. `floor` is a known lower bound."""
     heads, tails = queries_for(members, pooled, rules)
     members, pooled, _ = draw_fresh_labels(members, pooled, rules)

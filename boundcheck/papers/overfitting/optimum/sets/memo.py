@@ -7,9 +7,9 @@ import mmap
 
 import numpy as np
 
-from boundcheck.papers.overfitting.optimum.lanes import exchange
 from boundcheck.papers.overfitting.optimum.sets.states import Words, scramble
-from boundcheck.runtime.compiling import kernel
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import exchange
 
 UNSOLVED = -1
 
@@ -34,7 +34,7 @@ def new_memo(size_bytes: int) -> Words:
     return memo
 
 
-@kernel
+@compiled
 def _digest(members: Words, pooled: int, left: int) -> int:
     digest = scramble(left + scramble(pooled))
     for index in range(len(members)):
@@ -42,7 +42,7 @@ def _digest(members: Words, pooled: int, left: int) -> int:
     return scramble(digest)
 
 
-@kernel
+@compiled
 def _lock(memo: Words, digest: int) -> Words:
     stripe: Words = memo[(digest >> 32) % _STRIPES]
     while exchange(stripe, _LOCK, 1):
@@ -50,7 +50,7 @@ def _lock(memo: Words, digest: int) -> Words:
     return stripe
 
 
-@kernel
+@compiled
 def _locate(stripe: Words, digest: int, members: Words, pooled: int, left: int) -> int:
     """The cell of the table that holds this set, or is free for it."""
     index = digest
@@ -68,7 +68,7 @@ def _locate(stripe: Words, digest: int, members: Words, pooled: int, left: int) 
         index += 1
 
 
-@kernel
+@compiled
 def recall(memo: Words, members: Words, pooled: int, left: int) -> tuple[int, int]:
     """A lower bound on the loss with `left` queries, and the query that attains it or UNSOLVED."""
     digest = _digest(members, pooled, left)
@@ -79,7 +79,7 @@ def recall(memo: Words, members: Words, pooled: int, left: int) -> tuple[int, in
     return known
 
 
-@kernel
+@compiled
 def _make_room(stripe: Words, length: int) -> None:
     """Double the table. A stripe that cannot grow forgets everything, which costs time only."""
     if stripe[_END] + length > len(stripe) or _HEADER + 2 * stripe[_TABLE_SIZE] > stripe[_START]:
@@ -96,7 +96,7 @@ def _make_room(stripe: Words, length: int) -> None:
         entry += _MEMBERS + len(members)
 
 
-@kernel
+@compiled
 def remember(memo: Words, members: Words, pooled: int, left: int, floor: int, query: int) -> None:
     digest, length = _digest(members, pooled, left), _MEMBERS + len(members)
     if memo[0, _START] + length > memo.shape[1]:

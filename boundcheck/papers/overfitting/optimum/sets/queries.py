@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from boundcheck.papers.overfitting.optimum.lanes import bit_count
-from boundcheck.papers.overfitting.optimum.sets.states import Rules, Words, field, pool_size, possible_slots
-from boundcheck.runtime.compiling import kernel
+from boundcheck.papers.overfitting.optimum.sets.states import Setting, Words, field, pool_size, possible_slots
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import bit_count
 
 _TAIL_QUERIES = 200  # enough to fill the lanes of `last_query` a few times
 
 
-@kernel
-def label_count(possible: int, pooled: int, point: int, rules: Rules) -> int:
+@compiled
+def label_count(possible: int, pooled: int, point: int, rules: Setting) -> int:
     count: int = bit_count(field(possible, point, rules))
     return count + pool_size(pooled, point, rules) - 1
 
 
-@kernel
-def _swaps_with_next(members: Words, pooled: int, point: int, rules: Rules) -> bool:
+@compiled
+def _swaps_with_next(members: Words, pooled: int, point: int, rules: Setting) -> bool:
     """Does swapping two neighbouring points leave the sorted set as it is?"""
     if field(pooled, point, rules) != field(pooled, point + 1, rules):
         return False
@@ -37,8 +37,10 @@ def _swaps_with_next(members: Words, pooled: int, point: int, rules: Rules) -> b
     return unmatched == 0
 
 
-@kernel
-def _group_queries(first: int, points: int, options: int, abstains: bool, halve: bool, rules: Rules) -> Words:
+@compiled
+def _group_queries(
+    first: int, points: int, options: int, abstains: bool, halve: bool, rules: Setting
+) -> Words:
     """Queries on points that can be swapped: only how often each of the slots `options` is asked matters."""
     slots = bit_count(options)
     kinds = slots + abstains
@@ -62,7 +64,7 @@ def _group_queries(first: int, points: int, options: int, abstains: bool, halve:
     return queries[:kept]
 
 
-@kernel
+@compiled
 def _combine(left: Words, right: Words) -> Words:
     queries = np.empty(len(left) * len(right), np.int64)
     for row, start in enumerate(left):
@@ -71,8 +73,8 @@ def _combine(left: Words, right: Words) -> Words:
     return queries
 
 
-@kernel
-def queries_for(members: Words, pooled: int, rules: Rules) -> tuple[Words, Words]:
+@compiled
+def queries_for(members: Words, pooled: int, rules: Setting) -> tuple[Words, Words]:
     """Heads and tails: each query is a head on the first points together with a tail on the others."""
     points, possible = bit_count(members[0]), possible_slots(members)
     # With two labels left at every point, a query and its opposite split the set in the same way.

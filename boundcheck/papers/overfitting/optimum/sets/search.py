@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boundcheck.papers.overfitting.optimum.lanes import bit_count, int64
 from boundcheck.papers.overfitting.optimum.sets.last_query import best_last_query
 from boundcheck.papers.overfitting.optimum.sets.memo import UNSOLVED, recall, remember
 from boundcheck.papers.overfitting.optimum.sets.queries import label_count, queries_for
 from boundcheck.papers.overfitting.optimum.sets.states import (
-    Rules,
     Scratch,
+    Setting,
     Words,
     draw_fresh_labels,
     normalise,
@@ -18,7 +17,8 @@ from boundcheck.papers.overfitting.optimum.sets.states import (
     possible_slots,
     weight,
 )
-from boundcheck.runtime.compiling import kernel
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import bit_count, int64
 
 _PLENTY = 2**31  # more than any set has labelings
 
@@ -31,7 +31,7 @@ class Turn(NamedTuple):
     called_off: Words  # [0] is set once any thread has the result
 
 
-@kernel
+@compiled
 def _order_of_trial(queries: int, turn: Turn) -> Words:
     """The most promising query first, since it sets the budget; then this thread's share; then the others'."""
     order, count = np.zeros(queries, np.int64), 1
@@ -42,8 +42,8 @@ def _order_of_trial(queries: int, turn: Turn) -> Words:
     return order
 
 
-@kernel
-def _shells(members: Words, pooled: int, rules: Rules) -> Words:
+@compiled
+def _shells(members: Words, pooled: int, rules: Setting) -> Words:
     """How many labelings lie at each distance from one prediction."""
     points, possible = bit_count(members[0]), possible_slots(members)
     shells = np.zeros(points + 1, np.int64)
@@ -55,8 +55,8 @@ def _shells(members: Words, pooled: int, rules: Rules) -> Words:
     return shells
 
 
-@kernel
-def _most_answers(members: Words, pooled: int, rules: Rules) -> int:
+@compiled
+def _most_answers(members: Words, pooled: int, rules: Setting) -> int:
     """A bound on the number of answers to one query, on this set and all its subsets."""
     points: int = bit_count(members[0])
     if rules.m == 2 and not rules.abstain and pooled == 0:
@@ -64,7 +64,7 @@ def _most_answers(members: Words, pooled: int, rules: Rules) -> int:
     return points + 1
 
 
-@kernel
+@compiled
 def _covering_floor(labelings: int, predictions: int, shells: Words) -> int:
     """Sphere covering: only so many labelings can be close to one of the predictions."""
     floor = 0
@@ -76,7 +76,7 @@ def _covering_floor(labelings: int, predictions: int, shells: Words) -> int:
     return floor
 
 
-@kernel
+@compiled
 def _predictions(answers: int, queries: int) -> int:
     count = 1
     for _ in range(queries):
@@ -84,7 +84,7 @@ def _predictions(answers: int, queries: int) -> int:
     return count
 
 
-@kernel
+@compiled
 def _tally(members: Words, weights: Words, query: int, sizes: Words) -> None:
     """The number of labelings that give each answer."""
     sizes[:] = 0
@@ -92,7 +92,7 @@ def _tally(members: Words, weights: Words, query: int, sizes: Words) -> None:
         sizes[bit_count(member & query)] += weights[index]
 
 
-@kernel
+@compiled
 def _rank(
     members: Words, weights: Words, heads: Words, tails: Words, predictions: int, shells: Words, budget: int
 ) -> tuple[Words, int]:
@@ -117,7 +117,7 @@ def _rank(
     return queries[np.argsort(spreads[:kept])], dropped_floor
 
 
-@kernel
+@compiled
 def _largest(sizes: Words) -> int:
     largest = 0
     for answer, size in enumerate(sizes):
@@ -125,7 +125,7 @@ def _largest(sizes: Words) -> int:
     return largest
 
 
-@kernel
+@compiled
 def _fill_cell(members: Words, query: int, answer: int, fresh: int, cell: Words) -> int:
     """The members that give an answer, with the fresh labels that were not asked back in their pools."""
     count = 0
@@ -135,13 +135,13 @@ def _fill_cell(members: Words, query: int, answer: int, fresh: int, cell: Words)
     return count
 
 
-@kernel
+@compiled
 def least_loss(
     members: Words,
     pooled: int,
     left: int,
     budget: int,
-    rules: Rules,
+    rules: Setting,
     memo: Words,
     scratch: Scratch,
     turn: Turn,

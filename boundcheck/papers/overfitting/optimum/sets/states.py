@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcheck.papers.overfitting.optimum.lanes import (
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import (
     LANES,
     bit_count,
     broadcast,
@@ -23,7 +24,6 @@ from boundcheck.papers.overfitting.optimum.lanes import (
     store,
     total,
 )
-from boundcheck.runtime.compiling import kernel
 
 Words = NDArray[np.int64]
 Signatures = NDArray[np.int32]
@@ -51,25 +51,25 @@ def new_scratch() -> Scratch:
     return Scratch._make([*narrow, *wide])
 
 
-class Rules(NamedTuple):
+class Setting(NamedTuple):
     m: int
     width: int
     abstain: bool
 
 
-@kernel
-def field(word: int, point: int, rules: Rules) -> int:
+@compiled
+def field(word: int, point: int, rules: Setting) -> int:
     return (word >> (point * rules.width)) & ((1 << rules.width) - 1)
 
 
-@kernel
-def pool_size(pooled: int, point: int, rules: Rules) -> int:
+@compiled
+def pool_size(pooled: int, point: int, rules: Setting) -> int:
     """How many labels slot 0 stands for."""
     code = field(pooled, point, rules)
     return rules.m + 1 - code if code else 1
 
 
-@kernel
+@compiled
 def possible_slots(members: Words) -> int:
     union = 0
     for member in members:
@@ -77,8 +77,8 @@ def possible_slots(members: Words) -> int:
     return union
 
 
-@kernel
-def weight(member: int, pooled: int, rules: Rules) -> int:
+@compiled
+def weight(member: int, pooled: int, rules: Setting) -> int:
     """How many labelings a member stands for."""
     labelings = 1
     while pooled:
@@ -89,15 +89,15 @@ def weight(member: int, pooled: int, rules: Rules) -> int:
     return labelings
 
 
-@kernel
+@compiled
 def scramble(value: int) -> int:
     value = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D + 0x1234567
     return value ^ (value >> 29)
 
 
-@kernel
+@compiled
 def _sign_slots(
-    members: Words, pooled: int, rules: Rules, colours: Signatures, signatures: Signatures
+    members: Words, pooled: int, rules: Setting, colours: Signatures, signatures: Signatures
 ) -> None:
     """Give each slot a signature that does not depend on how points and labels are numbered."""
     counts, one = broadcast(np.int32(0)), broadcast(np.int32(1))
@@ -119,7 +119,7 @@ def _sign_slots(
     store(signatures, 0, sums * (slot_colours | one))
 
 
-@kernel
+@compiled
 def _insert(items: Words, start: int, end: int, item: int, keys: Signatures) -> None:
     """Add an item to `items[start:end]`, which is kept in the order of the items' keys."""
     while end > start and keys[items[end - 1]] > keys[item]:
@@ -128,7 +128,7 @@ def _insert(items: Words, start: int, end: int, item: int, keys: Signatures) -> 
     items[end] = item
 
 
-@kernel
+@compiled
 def _sort(words: Words, spare: Words) -> None:
     """Sort distinct words. The library's sort is several times slower on short arrays."""
     if _SHORT < len(words) < _LONG:
@@ -153,8 +153,8 @@ def _sort(words: Words, spare: Words) -> None:
         gap //= 3
 
 
-@kernel
-def normalise(members: Words, pooled: int, rules: Rules, scratch: Scratch) -> int:
+@compiled
+def normalise(members: Words, pooled: int, rules: Setting, scratch: Scratch) -> int:
     """Drop settled points and impossible labels, and renumber the rest so that like sets become equal.
 
     Changes `members` and returns the new `pooled`. Signatures only choose the numbering, so a collision
@@ -193,8 +193,8 @@ def normalise(members: Words, pooled: int, rules: Rules, scratch: Scratch) -> in
     return new_pooled
 
 
-@kernel
-def draw_fresh_labels(members: Words, pooled: int, rules: Rules) -> tuple[Words, int, int]:
+@compiled
+def draw_fresh_labels(members: Words, pooled: int, rules: Setting) -> tuple[Words, int, int]:
     """Take one label out of each pool of a normal set, so that it can be asked.
 
     Returns the members, the smaller pools, and the slots of the fresh labels.
@@ -227,8 +227,8 @@ def draw_fresh_labels(members: Words, pooled: int, rules: Rules) -> tuple[Words,
     return drawn, pooled, fresh
 
 
-@kernel
-def pools_after(query: int, pooled: int, drawn_pooled: int, fresh: int, rules: Rules) -> int:
+@compiled
+def pools_after(query: int, pooled: int, drawn_pooled: int, fresh: int, rules: Setting) -> int:
     """Fresh labels that the query did not ask go back into their pools."""
     asked = query & fresh
     while asked:

@@ -10,7 +10,7 @@ Query = tuple[int | None, ...]  # None abstains: it is wrong whatever the label
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class Instance:
     k: int
     n: int
     m: int
@@ -18,9 +18,9 @@ class Problem:
     adaptive: bool = True
 
     @staticmethod
-    def checked(k: object, n: object, m: object, abstain: bool, adaptive: bool) -> "Problem":
+    def checked(k: object, n: object, m: object, abstain: bool, adaptive: bool) -> "Instance":
         """A problem from a user's arguments."""
-        return Problem(*checked_sizes(k, n, m), bool(abstain), bool(adaptive))
+        return Instance(*checked_sizes(k, n, m), bool(abstain), bool(adaptive))
 
     @property
     def labelings(self) -> int:

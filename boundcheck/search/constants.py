@@ -1,0 +1,258 @@
+"""Claims with unnamed constants: a family of points that defeats them all, or values that can be proved to work."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice, product
+
+from flint import fmpq
+
+from boundcheck.algebra.evaluation import QUICK
+from boundcheck.algebra.records import formula
+from boundcheck.claims import domain
+from boundcheck.claims.problem import Problem
+from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
+from boundcheck.kernel import constants
+from boundcheck.kernel.checker import accept
+from boundcheck.kernel.findings import Finding
+from boundcheck.kernel.proofs import first_goal, write_steps
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import (
+    Expr,
+    Num,
+    Op,
+    Var,
+    fresh_name,
+    names_in,
+    number,
+    op,
+    replaced,
+    substitute,
+    variables,
+)
+from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.search.prove import sums
+from boundcheck.search.prove.measures import with_assumptions
+from boundcheck.search.prove.search import aside
+from boundcheck.search.refute import Refuter
+from boundcheck.search.refute.solving import solutions
+
+_FAILURES = (Rejected, Undecided, Undefined, BoundcheckError)
+_LEVELS = (1, 2, 3, 4, 10, 30, 100, 10**3, 10**4, 10**6, 10**9, 10**15, 10**30, 10**100)
+_REAL = (
+    "t",
+    "1/t",
+    "1",
+    "-t",
+    "t^2",
+    "1/t^2",
+    "exp(t)",
+    "exp(-t)",
+    "1/2",
+    "-1/t",
+    "0",
+    "2",
+    "log(t)",
+    "1/log(t)",
+)
+_WHOLE = ("t", "1", "t^2", "2", "0", "-t", "t^4")
+_MOST_FAMILIES = 1500
+_LATE = fmpq(10) ** 2000
+Decide = Callable[[Problem, Budget], Iterator[Finding]]
+
+
+def findings_with_constants(
+    problem: Problem, budget: Budget, refuted: Decide, decided: Decide
+) -> Iterator[Finding]:
+    """`refuted` looks briefly for a witness to an ordinary claim, and `decided` tries everything."""
+    checking = Budget(math.inf, budget.deadline)
+    for stage, share in ((_without_value, 0.1), (_by_family, 0.2)):
+        with contextlib.suppress(OutOfTime):
+            if (finding := stage(problem, budget.share(share), checking)) is not None:
+                yield finding
+                return
+    last = None
+    with contextlib.suppress(OutOfTime):
+        for rank, values in enumerate(_promising(problem, budget, refuted)):
+            *_, last = decided(
+                constants.with_values(problem, values), budget.share(0.45 if rank < 2 else 0.8)
+            )
+            if last.verdict == "proved":
+                written = {name: to_text(value) for name, value in values.items()}
+                finding = accept(
+                    problem, {"kind": "constants", "values": written, "evidence": last.evidence}, checking
+                )
+                chosen = ", ".join(f"{name} = {text}" for name, text in written.items())
+                yield replace(finding, explanation=(f"Take {chosen}.", *last.explanation))
+                return
+    detail = "no family of points defeats every constant, and no value that was tried could be proved"
+    yield Finding(verdict="unknown", method="none", detail=detail, open_goal=last.open_goal if last else "")
+
+
+def _allowed(problem: Problem, values: dict[str, Expr]) -> bool:
+    ones = dict.fromkeys(problem.parameters, number(1))
+    with contextlib.suppress(*_FAILURES):
+        whole = all(
+            not isinstance(values[name], Num) or values[name].value.q == 1
+            for name in problem.integers & values.keys()
+        )  # type: ignore[union-attr]
+        own = (substitute(substitute(each, values), ones) for each in constants.restrictions(problem))
+        return whole and all(problem.evaluator().holds(each, {}) for each in own)
+    return False
+
+
+def _candidates(problem: Problem, level: int) -> Iterator[dict[str, Expr]]:
+    """A constant of the user's may have to be large or small. Those that were named for them are known to be one."""
+    options = []
+    for name, shown in problem.constants.items():
+        sizes = [fmpq(level), fmpq(1, level), fmpq(-level), fmpq(0), 1 - fmpq(1, level + 1)]
+        if name != shown:
+            sizes = [fmpq(level) ** (1 if op(">=", Var(shown), Var(name)) in problem.assumptions else -1)]
+        elif op(">", Var(name), number(0)) in problem.assumptions and name in _multipliers(problem.show):
+            sizes = sizes[:1]
+        own: list[Expr] = list(map(Num, dict.fromkeys(sizes)))
+        if problem.parameters and name == shown:
+            scale = op("+", number(1), *map(Var, sorted(problem.parameters)))
+            own = [
+                op("*", own[0], op("^", scale, number(power)) if power > 1 else scale) for power in (1, 2, 4)
+            ]
+        options.append(own)
+    found = (dict(zip(problem.constants, chosen, strict=True)) for chosen in islice(product(*options), 60))
+    return (values for values in found if _allowed(problem, values))
+
+
+def _multipliers(show: Expr) -> set[str]:
+    match show:
+        case Op("<=", [_, Op("*", [Var(name), _])]):
+            return {name}
+        case Op("and" | "or", parts):
+            return set().union(*map(_multipliers, parts))
+    return set()
+
+
+def _promising(problem: Problem, budget: Budget, refuted: Decide) -> Iterator[dict[str, Expr]]:
+    """The first values that a brief search cannot refute, and then roomier ones, whose proofs are easier."""
+    rest = 0
+    for level in _LEVELS:
+        rest -= 1
+        for values in _candidates(problem, level) if rest < 0 else ():
+            with contextlib.suppress(*_FAILURES):
+                instance = constants.with_values(problem, values)
+                if domain.bounds(instance, budget) is not None and not any(
+                    refuted(instance, budget.part(SECOND / 6))
+                ):
+                    yield values
+                    rest = 2
+                    break
+
+
+def _without_value(problem: Problem, budget: Budget, checking: Budget) -> Finding | None:
+    parts = [part for part in constants.constant_free_parts(problem) if isinstance(part, Op)]
+    values = next((each for level in _LEVELS[:5] for each in _candidates(problem, level)), None)
+    if not parts or values is None or problem.sorts or problem.parameters:
+        return None
+    defined = op("and", *(op("<", op("*", number(0), part), number(1)) for part in parts))
+    instance = replace(problem.with_free_constants().at(values), show=defined)
+    for found in list(Refuter(instance).run(budget.part(SECOND / 5)))[-1:]:
+        with contextlib.suppress(Rejected):
+            witness = {**found.witness, **{name: to_text(value) for name, value in values.items()}}
+            return accept(problem, {"kind": "counterexample", "witness": witness}, checking)
+    return None
+
+
+def _forms(problem: Problem, name: str, t: Var) -> list[Expr]:
+    """Ways for a variable to run off to infinity, or up to one of its bounds."""
+    if name in problem.parameters:
+        return [number(1), number(10)]
+    whole = name in problem.integers
+    forms = [substitute(formula(text), {"t": t}) for text in (_WHOLE if whole else _REAL)]
+    edges: list[Expr] = []
+    for each in problem.assumptions:
+        if isinstance(each, Op) and each.name in ("<", "<=", ">", ">=", "==") and name in each.free:
+            for edge in solutions(*each.args, name) or ():
+                if not variables(edge) & {key for key, shown in problem.constants.items() if key != shown}:
+                    edges += [op("ceil", edge)] if whole and not isinstance(edge, Num) else [edge]
+                    near = (
+                        ()
+                        if whole or edge == number(0)
+                        else (op("/", number(1), t), op("neg", op("/", number(1), t)))
+                    )
+                    edges += [op("+", edge, step) for step in near]
+    return list(dict.fromkeys([*forms[:3], *edges, *forms[3:]]))
+
+
+def _families(problem: Problem, t: Var) -> Iterator[dict[str, Expr]]:
+    names = [name for name in problem.variables if name not in problem.constants]
+    forms = [_forms(problem, name, t) for name in names]
+    ranks = sorted(islice(product(*(range(len(own)) for own in forms)), 200_000), key=sum)
+    for chosen in ranks:
+        values = {name: own[rank] for name, own, rank in zip(names, forms, chosen, strict=True)}
+        for _ in names:
+            values = (
+                {name: substitute(value, values) for name, value in values.items()}
+                if any(variables(v) & values.keys() for v in values.values())
+                else values
+            )
+        if not any(variables(value) & values.keys() for value in values.values()):
+            yield values
+
+
+def _by_family(problem: Problem, budget: Budget, checking: Budget) -> Finding | None:
+    t = Var(fresh_name("t", names_in(problem.show, *problem.assumptions)))
+    tests = [
+        values
+        for level in (30, 1)
+        for values in islice(_candidates(replace(problem, parameters=frozenset()), level), 2)
+    ]
+    for failing in _consequences(problem) if not problem.sorts else ():
+        for values in islice(_families(problem, t), _MOST_FAMILIES):
+            with contextlib.suppress(*_FAILURES):
+                if all(
+                    _seems_to_fail(replace(problem, show=failing), values, t, test, budget)
+                    for test in tests[:2]
+                ):
+                    constants.defeat(problem, values, t.name, failing, budget)
+                    evidence = {
+                        "kind": "family",
+                        "parameter": t.name,
+                        "witness": {k: to_text(v) for k, v in values.items()},
+                    }
+                    if failing == problem.show:
+                        return accept(problem, evidence, checking)
+                    goal = first_goal(
+                        problem.with_free_constants(), {}, op("or", op("not", problem.show), failing)
+                    )
+                    if (proof := aside(goal, Budget(3 * SECOND, checking.deadline), 3 * SECOND)) is None:
+                        break
+                    return accept(
+                        problem,
+                        evidence | {"weaker": to_text(failing), "steps": write_steps(proof)},
+                        checking,
+                    )
+    return None
+
+
+def _consequences(problem: Problem) -> Iterator[Expr]:
+    """The claim, or what it says with a sum replaced by a closed form or a bound, whose growth is plain."""
+    with contextlib.suppress(*_FAILURES):
+        goal = with_assumptions(first_goal(problem.with_free_constants(), {}, problem.show))
+        if bounds := [each for each in sums.stronger_claims(goal) if isinstance(each, Op)]:
+            yield from (replaced(problem.show, {each.args[0]: each.args[1]}) for each in reversed(bounds))
+            return
+    yield problem.show
+
+
+def _seems_to_fail(
+    problem: Problem, values: dict[str, Expr], t: Var, test: dict[str, Expr], budget: Budget
+) -> bool:
+    budget.spend(100)
+    fast = any("exp" in to_text(value) for value in values.values())
+    known = {**test, t.name: Num(fmpq(10**6) if fast else _LATE)}
+    point = {**test, **{name: substitute(value, known) for name, value in values.items()}}
+    try:
+        return domain.status(problem, problem.evaluator(budget.part(5000), QUICK[:1]), point) == "false"
+    except (Undecided, OutOfTime):
+        return True

@@ -1,0 +1,105 @@
+"""Goals with sums, integrals, means and vectors in them.
+
+Bounds on those are gathered from the other modules until the goal, with a new variable for each, is true of numbers.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from boundcheck.algebra.context import Fact
+from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, ZERO
+from boundcheck.kernel.goals import Goal
+from boundcheck.kernel.rules.logic import arbitrary_atoms
+from boundcheck.search.prove import additive, extremes, interpolation, lemma_uses, tails, telescoping, vectors
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, Sketch, chain, sketch, stated
+from boundcheck.search.prove.theories.hypotheses import terms_below_sums
+
+if TYPE_CHECKING:
+    from boundcheck.search.prove.search import Option, Search
+
+Source = Callable[["Search", Goal], Iterator[Plan]]
+_MOST_OF_A_KIND = 24
+_GENERALIZE = Plan("generalize")
+
+
+def forced(search: "Search", goal: Goal) -> Sketch | None:
+    if isinstance(goal.target, Fact) and arbitrary_atoms(goal):
+        for plan in vectors.identifications(goal):
+            if found := search.settled(goal, plan) or sketch(goal, plan, search.budget):
+                return found if goal not in found.holes() else None
+    return None
+
+
+def options(search: "Search", goal: Goal) -> Iterator["Option"]:
+    if not isinstance(goal.target, Fact) or not arbitrary_atoms(goal):
+        return
+    price = 0
+    if plain := sketch(goal, _GENERALIZE, search.budget):
+        yield 0, plain
+        price = 3
+        yield price, None
+    # What is plainly true of the parts costs nothing, and many later steps need it.
+    for source in (additive.signs, additive.identities, telescoping.closed_forms):
+        for plan in _safely(source, search, goal):
+            if found := search.settled(goal, plan):
+                yield price, found
+                return
+    if goal.target.signs == ZERO:
+        yield price + 2, None
+    unfinished: list[Plan] = []
+    for source in _BOUNDS:
+        for plan in islice(_safely(source, search, goal), _MOST_OF_A_KIND):
+            if closing := sketch(goal, plan >> _GENERALIZE, search.budget):
+                if search.settled(goal, plan, 2 * _SIDE_GOAL):
+                    yield price, search.with_asides(closing)
+                    price += 1
+            else:
+                unfinished.append(plan)
+    if goal.target.signs == ZERO:
+        halves = (
+            Plan("have", (stated(Fact(goal.target.term, signs)),)) for signs in (NOT_NEGATIVE, NOT_POSITIVE)
+        )
+        yield price, sketch(goal, chain(*halves), search.budget)
+    for source in _REDUCTIONS if goal.target.signs not in (ZERO, NOT_ZERO) else ():
+        for plan in _safely(source, search, goal):
+            if found := sketch(goal, plan, search.budget):
+                price += 1
+                yield price, found
+    for plan in unfinished:
+        yield price + 3, None
+        if found := search.settled(goal, plan):
+            yield price + 3, found
+            price += 1
+
+
+_SIDE_GOAL = 400_000
+
+
+def _safely(source: Source, search: "Search", goal: Goal) -> Iterator[Plan]:
+    with suppress(*DEAD_ENDS):
+        yield from source(search, goal)
+
+
+_BOUNDS: tuple[Source, ...] = (
+    vectors.by_multipliers,
+    vectors.by_cauchy_schwarz,
+    lambda _, goal: terms_below_sums(goal),
+    additive.by_termwise,
+    extremes.bounds,
+    tails.bounds,
+    additive.by_expansion,
+    lemma_uses.on_binders,
+    interpolation.by_interpolation,
+    additive.by_cauchy_schwarz,
+    telescoping.bounds,
+)
+"""Each adds facts about the atoms."""
+_REDUCTIONS: tuple[Source, ...] = (
+    vectors.by_squaring,
+    additive.by_tangents,
+    tails.by_independence,
+    telescoping.by_splitting,
+)
+"""Each leaves another goal with such atoms."""
