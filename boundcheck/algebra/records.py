@@ -72,7 +72,7 @@ def defined(name: str, parameters: str, definition: str, **more: Any) -> Operato
     def apply(machine: Any, *args: Any) -> Any:
         return machine.formula(formula(definition), dict(zip(parameters.split(", "), args, strict=True)))
 
-    ways = {"evaluate": apply, "read": apply} | more
+    ways: dict[str, Any] = {"evaluate": apply, "read": apply} | more
     return Operator(name=name, parameters=parameters, definition=definition, **ways)
 
 

@@ -45,9 +45,9 @@ class Atom:
         spelled = label if isinstance(label, str | int) else to_text(label)
         depth: int = 1 + max((atom.key[0] for arg in args for atom in arg.atoms), default=0) if args else 0
         self.key: tuple[int, str] = (depth, f"{kind}:{spelled}({','.join(arg.key for arg in args)})")
-        names = [{str(label)}] if kind == "var" else [arg.variables for arg in args]
+        names = [frozenset([str(label)])] if kind == "var" else [arg.variables for arg in args]
         if not isinstance(label, str | int):  # the sequences, functions and laws that it speaks of
-            names.append({name for name in variables(label) if not name.startswith("_")})
+            names.append(frozenset(name for name in variables(label) if not name.startswith("_")))
         self.variables: frozenset[str] = frozenset().union(*names)
 
     def __eq__(self, other: object) -> bool:

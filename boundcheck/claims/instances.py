@@ -142,9 +142,7 @@ class Instance:
         value = listed.rest(index)
         for own, term in listed.terms.items() if place is None else ():
             here = op("ind", op("==", index, number(own)))
-            value = _each(
-                lambda old, new, here=here: op("+", old, op("*", here, minus(new, old))), value, term
-            )  # type: ignore[misc]
+            value = _each(partial(_overwritten, here), value, term)
         return (
             value
             if isinstance(value, Separable) or place is not None
@@ -265,6 +263,10 @@ def dimension_of(objects: Mapping[str, Any]) -> int:
 
 def _some_terms(listed: Listed) -> list[Term]:
     return [*listed.terms.values(), *([listed.rest(ZERO)] if listed.rest else [])]
+
+
+def _overwritten(where: Expr, old: Expr, new: Expr) -> Expr:
+    return op("+", old, op("*", where, minus(new, old)))
 
 
 class InstanceEvaluator(Evaluator):

@@ -134,9 +134,12 @@ def _function(text: str, dimension: int, of_vector: bool) -> Separable:
     tree, read = read_number(body, frozenset(names)), Reader(Context(), Scope(BUILTINS))
     knots = {name: next(_knots(tree, name), ZERO) for name in names}
     for name, k in knots.items():
-        x = Var(name)
         tree = replaced(
-            tree, {_hinge(x, k): Var(f"{name} hinge"), op("ind", op(">=", x, k)): Var(f"{name} step")}
+            tree,
+            {
+                _hinge(Var(name), k): Var(f"{name} hinge"),
+                op("ind", op(">=", Var(name), k)): Var(f"{name} step"),
+            },
         )
     rest = read.term(tree)
     parts = []

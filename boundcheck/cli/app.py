@@ -14,7 +14,7 @@ from boundcheck.runtime.errors import BoundcheckError
 
 _COMMANDS = {
     "check": "Prove or refute an inequality.",
-    "audit": "Check every statement of the two papers.",
+    "audit": "Check every statement of a paper.",
     "sharpen": "Find the best value of a constant.",
     "verify": "Replay a certificate.",
     "bounds": "Bracket how far k queries can overfit a test set.",
@@ -77,6 +77,9 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    if sys.stdout is None:  # it was closed: the exit code and the files still count
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

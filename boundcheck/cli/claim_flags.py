@@ -23,6 +23,12 @@ Assume = Annotated[
 ]
 Let = Annotated[_Many, typer.Option("--let", metavar="'b=…'", help="A definition.")]
 Random = Annotated[_Many, typer.Option("--random", metavar="'X ~ LAW'", help="Such as 'X ~ Binomial(n, p)'.")]
+Declare = Annotated[
+    _Many, typer.Option("--declare", metavar="'x: vector'", help="A sequence, a vector or a function.")
+]
+Exists = Annotated[_Many, typer.Option("--exists", metavar="C", help="Constants that need only some value.")]
+Large = Annotated[_Many, typer.Option("--large", metavar="n", help="For all large enough values of these.")]
+Small = Annotated[_Many, typer.Option("--small", metavar="x", help="For all small enough values of these.")]
 Upto = Annotated[_Many, typer.Option("--upto", metavar="n=60", help="How far to enumerate without a proof.")]
 Hint = Annotated[_Many, typer.Option("--hint", metavar="n=3000", help="A point to try first.")]
 Classes = Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from boundcheck.cli.options import Against, Json, Plot, Timeout
-from boundcheck.cli.outputs import require_outputs, write_plot
+from boundcheck.cli.outputs import require_outputs, saving
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable
 
@@ -76,7 +76,7 @@ def command(
         )
     if strategy is not None and (found := optima.results[0].strategy):
         found.save(strategy)
-    print_optima(optima, as_json=as_json, wants_tree=wants_tree)
-    write_plot(plot, optima, against)
+    with saving(optima, plot=plot, against=against):
+        print_optima(optima, as_json=as_json, wants_tree=wants_tree)
     if not optima.complete:
         raise typer.Exit(_INTERVAL)

@@ -42,6 +42,10 @@ def check(
     assume: Texts = (),
     let: Values = (),
     random: Texts = (),
+    declare: Texts = (),
+    exists: Texts = (),
+    large: Texts = (),
+    small: Texts = (),
     upto: Values = (),
     hint: Values = (),
     classes: Texts = (),
@@ -64,6 +68,7 @@ def check(
         "upto": upto,
     }
     table |= {"hint": hint, "classes": classes, "given": given or {}, "using": using}
+    table |= {"declare": declare, "exists": exists, "large": large, "small": small}
     run = check_all([table], lemmas=lemmas, timeout=timeout)
     if run.errors:
         raise BoundcheckError(run.errors[0].error)

@@ -9,7 +9,8 @@ _FORMS = {
     "subscript": "%s_{%s}",
     "call": r"%s\left(%s\right)",
     "beside": r"%s \, %s",
-    "dot": r"%s \cdot %s",
+    "times": r"%s \cdot %s",
+    "group": "{%s}",
     "+": "%s + %s",
     "-": "%s - %s",
     "neg": "-%s",
@@ -37,13 +38,32 @@ _FORMS = {
     "binomial": r"\binom{%s}{%s}",
     "ind": r"\mathbf{1}\left\{%s\right\}",
     "sum": r"\sum_{%s=%s}^{%s} %s",
+    "prod": r"\prod_{%s=%s}^{%s} %s",
+    "integral": r"\int_{%s}^{%s} %s \, d%s",
+    "under": "%s_{%s} %s",
+    "forall": r"%s \quad \text{for all } %s",
+    "diff": r"\frac{d}{d%s} %s",
+    "where": r"\left. %s \right|_{%s = %s}",
+    "inf": r"\infty",
+    "euler_gamma": r"\gamma_{\mathrm{E}}",
+    "norm": r"\left\|%s\right\|",
+    "dot": r"\left\langle %s, %s\right\rangle",
+    "grad": r"\nabla %s\left(%s\right)",
+    "<~": r"%s \lesssim %s",
+    ">~": r"%s \gtrsim %s",
+    "Var": r"\operatorname{Var}\left[%s\right]",
     "E": r"\mathbb{E}\left[%s\right]",
     "P": r"\mathbb{P}\left[%s\right]",
 }
 _OPERATORS = {
     "log": r"\ln",
     "log2": r"\log_2",
-    **{name: "\\" + name for name in ("exp", "sinh", "cosh", "tanh", "min", "max")},
+    **{
+        name: "\\" + name
+        for name in ("exp", "sinh", "cosh", "tanh", "min", "max", "sup", "inf", "sin", "cos", "tan")
+    },
+    "Gamma": r"\Gamma",
+    "zeta": r"\zeta",
 }
 
 

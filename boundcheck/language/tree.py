@@ -302,6 +302,7 @@ def _standard(expr: Expr, taken: frozenset[str]) -> tuple[Expr, int]:
     """Also how deeply binders are nested in it. Each depth has names of its own, so none captures another."""
     if not isinstance(expr, Op):
         return expr, 0
+    binder = expr.name
     if expr.name in BINDERS:
         own = [min(variables(expr.args[1]))]
     else:
@@ -316,7 +317,7 @@ def _standard(expr: Expr, taken: frozenset[str]) -> tuple[Expr, int]:
     hidden = {name: Var(f" {name} {expr.depth}") for name in own}
     expr = mapped(_rebound(expr, hidden), inner)
     depth = max(depths)
-    stems = "ijk" if expr.name in OVER_INTEGERS else "xyz" if expr.name in BINDERS else "XYZ"
+    stems = "ijk" if binder in OVER_INTEGERS else "xyz" if binder in BINDERS else "XYZ"
     names = (
         fresh_name(
             stems[place % 3] + f"_{depth}_{place}" * (place > 2) + f"_{depth}" * (place <= 2 and depth > 0),

@@ -7,7 +7,21 @@ from functools import reduce
 from typing import NamedTuple
 
 from boundcheck.language.printing import number_text, spelled_out
-from boundcheck.language.tree import RELATIONS, Expr, Num, Op, Var, chain, drawn, number, op
+from boundcheck.language.tree import (
+    ASYMPTOTIC,
+    BINDERS,
+    EXPECTATIONS,
+    OVER_INTEGERS,
+    RELATIONS,
+    Expr,
+    Num,
+    Op,
+    Var,
+    chain,
+    drawn,
+    number,
+    op,
+)
 
 # How tightly each form holds together; a part is bracketed when its place asks for more.
 _OR, _AND, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
@@ -74,7 +88,7 @@ class Notation:
                 markup, _, numeric = self._at(_PRODUCT, first)
                 for arg in rest:
                     factor = self._at(_PRODUCT, arg)
-                    markup = self._form("dot" if factor.numeric else "beside", markup, factor.markup)
+                    markup = self._form("times" if factor.numeric else "beside", markup, factor.markup)
                 return _Set(markup, _PRODUCT, numeric)
             case Op("/", [top, bottom]):
                 return _Set(self._form("/", self._set(top).markup, self._set(bottom).markup), _POWER, True)
@@ -85,19 +99,44 @@ class Notation:
                     _POWER,
                     base.numeric,
                 )
-            case Op("sum", [body, *limits]):
-                return _Set(self._form("sum", *map(self, limits), self._at(_PRODUCT, body).markup), _SUM)
-            case Op("~"):
+            case Op(name, [body, index, low, high]) if name in BINDERS:
+                return self._binder(name, body, self(index), self(low), self(high))
+            case Op("diff", [body, name, at]):
+                slope = self._form("diff", self(name), self._at(_POWER, body).markup)
+                return _Set(slope if name == at else self._form("where", slope, self(name), self(at)), _SUM)
+            case Op("~" | "~[]" as how):
                 law, names = drawn(expr)
-                return _Set(
-                    self._form("~", self._joined(",", list(map(self._name, names))), self(law)), _ATOM
-                )
+                listed = [self._name(name if how == "~" else f"{name}_i") for name in names]
+                return _Set(self._form("~", self._joined(",", listed), self(law)), _ATOM)
+            case Op("at", [sequence, index]):
+                stem = self._form("group", self(sequence))
+                return _Set(self._form("subscript", stem, self(index)), _ATOM)
+            case Op("apply", [function, argument]):
+                return _Set(self._form("call", self(function), self(argument)), _ATOM)
         parts = [self._set(arg).markup for arg in expr.args]
-        if expr.name in ("E", "P"):
+        if expr.name in EXPECTATIONS:
             return _Set(self._form(expr.name, self._joined(";", parts)), _ATOM)
         if expr.name in self.forms:
-            return _Set(self._form(expr.name, *parts), _RELATION if expr.name in RELATIONS else _ATOM)
+            return _Set(
+                self._form(expr.name, *parts), _RELATION if expr.name in (*RELATIONS, *ASYMPTOTIC) else _ATOM
+            )
+        if not parts:
+            return _Set(self.function(expr.name), _ATOM)
         return _Set(self._form("call", self.function(expr.name), self._joined(",", parts)), _ATOM)
+
+    def _binder(self, name: str, body: Expr, index: str, low: str, high: str) -> _Set:
+        if name in ("forall", "for_real"):
+            relation = "<=" if name == "forall" else "<"
+            within = self._form(relation, self._form(relation, low, index), high)
+            return _Set(self._form("forall", self._at(_RELATION, body).markup, within), _OR)
+        inner = self._at(_SUM if isinstance(body, Op) and body.name == name else _PRODUCT, body).markup
+        if name == "integral":
+            return _Set(self._form(name, low, high, inner, index), _SUM)
+        if name in ("sum", "prod"):
+            return _Set(self._form(name, index, low, high, inner), _SUM)
+        relation = "<=" if name in OVER_INTEGERS else "<"
+        within = self._form(relation, self._form(relation, low, index), high)
+        return _Set(self._form("under", self.function(name.removesuffix("_over")), within, inner), _SUM)
 
     def _plus(self, before: str, term: Expr) -> str:
         match term:
@@ -105,7 +144,7 @@ class Notation:
                 return self._form("-", before, self._at(_PRODUCT, inner).markup)
             case Num(value) if value < 0:
                 return self._form("-", before, self(Num(-value)))
-        level = _SUM if isinstance(term, Op) and term.name == "sum" else _PRODUCT
+        level = _SUM if isinstance(term, Op) and term.name in BINDERS else _PRODUCT
         return self._form("+", before, self._at(level, term).markup)
 
     def _number(self, literal: Num) -> _Set:
@@ -125,7 +164,7 @@ class Notation:
         scale = self._form("^", self._form("number", "10"), self(number(int(exponent))))
         if digits == "1":
             return _Set(scale, _POWER, True)
-        return _Set(self._form("dot", self._form("number", digits), scale), _PRODUCT, True)
+        return _Set(self._form("times", self._form("number", digits), scale), _PRODUCT, True)
 
     def _name(self, name: str) -> str:
         parts = _SUBSCRIPTED.fullmatch(name)

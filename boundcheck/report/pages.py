@@ -1,6 +1,7 @@
 """Verdicts as HTML: one self-contained page, or a fragment for a notebook."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,8 +9,7 @@ from markupsafe import Markup
 
 from boundcheck import __version__
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.functions import FORMULAS
-from boundcheck.claims.problem import CALLABLE
+from boundcheck.claims.elaboration import Texts
 from boundcheck.commands.auditing import Audit
 from boundcheck.commands.results import Result, Results
 from boundcheck.language.parsing import Parser
@@ -77,27 +77,14 @@ def _templates() -> Environment:
         STATUSES=STATUSES,
         COVERS=COVERS,
         abridged=abridged,
-        claim_rows=_claim_rows,
-        formula=_formula,
+        Typesetter=_Typesetter,
         proof_lines=proof_lines,
-        side=_side,
         on_paper=on_paper,
         statement_text=statement_text,
         summary=summary,
         verdict_lines=verdict_lines,
     )
     return templates
-
-
-def _tree(text: str) -> Expr | None:
-    """None for what is no formula, such as a class, or is too long to typeset."""
-    reader = Parser(CALLABLE, for_display=True)
-    try:
-        if len(text) <= _LONGEST_FORMULA:
-            return reader.draw(text) if "~" in text.partition("[")[0] else reader.expression(text)
-    except BoundcheckError:
-        pass
-    return None
 
 
 def _typeset(expr: Expr) -> Markup:
@@ -108,40 +95,59 @@ def _verbatim(text: str) -> Markup:
     return Markup("<code>{}</code>").format(printable(abridged(text, _LONGEST_FORMULA)))
 
 
-def _formula(text: str) -> Markup:
-    tree = _tree(text)
-    return _verbatim(text) if tree is None else _typeset(tree)
+class _Typesetter:
+    """The texts of one claim, whose declarations say what its names mean."""
 
+    def __init__(self, claim: Claim) -> None:
+        self._claim, self._texts = claim, Texts(claim, for_display=True)
 
-def _side(text: str, value: str) -> Markup:
-    """One side of a failed comparison, with its value. A long side is in the claim above it already."""
-    digits, _, exponent = value.removeprefix("≈ ").partition("e")
-    if value.startswith("≈"):
-        number = Markup("≈ {} ⋅ 10<sup>{}</sup>" if exponent else "≈ {}{}").format(
-            digits, exponent.lstrip("+").replace("-", "−")
+    def _tree(self, text: str) -> Expr | None:
+        """None for what is no formula, such as a class, or is too long to typeset."""
+        reader = Parser(self._texts.parser.lexicon, for_display=True)
+        for read in (reader.expression, reader.draw) if len(text) <= _LONGEST_FORMULA else ():
+            with suppress(BoundcheckError):
+                return read(text)
+        return None
+
+    def formula(self, text: str) -> Markup:
+        tree = self._tree(text)
+        return _verbatim(text) if tree is None else _typeset(tree)
+
+    def side(self, text: str, value: str) -> Markup:
+        """One side of a failed comparison, with its value. A long side is in the claim above it already."""
+        digits, _, exponent = value.removeprefix("≈ ").partition("e")
+        if value.startswith("≈"):
+            number = Markup("≈ {} ⋅ 10<sup>{}</sup>" if exponent else "≈ {}{}").format(
+                digits, exponent.lstrip("+").replace("-", "−")
+            )
+        else:
+            number = Markup("= ") + self.formula(value)
+        if text == value:
+            return self.formula(value)
+        return number if len(text) > _LONGEST_SIDE else self.formula(text) + " " + number
+
+    def rows(self) -> Iterator[tuple[str, Sequence[Markup]]]:
+        """The claim as it was typed, and then the papers' formulas that it calls by name."""
+        claim, formula = self._claim, self.formula
+        yield "Integers", [formula(name) for name in claim.int]
+        yield "Declare", [_verbatim(text) for text in claim.declare]
+        yield "Classes", [_verbatim(text) for text in claim.classes]
+        yield "Given", [_verbatim(f"{name} = {table}") for name, table in claim.given.items()]
+        yield "Random", [formula(text) for text in claim.random]
+        yield "Let", [formula(f"{name} = {text}") for name, text in claim.let.items()]
+        yield "For some", [formula(name) for name in claim.exists]
+        yield "For large", [formula(name) for name in claim.large]
+        yield "For small", [formula(name) for name in claim.small]
+        yield "Assume", [formula(text) for text in claim.assume]
+        yield "Show", [formula(claim.show)]
+        yield "Using", [_verbatim(text) for text in claim.using]
+        trees = filter(None, map(self._tree, (claim.show, *claim.assume, *claim.let.values())))
+        called = dict.fromkeys(part.name for tree in trees for part in walk(tree) if isinstance(part, Op))
+        yield (
+            "Where",
+            [
+                _typeset(op("==", op(name, *map(Var, known.parameters)), known.meaning(name)))
+                for name in called
+                if (known := self._texts.formulas.get(name.removesuffix("_applies")))
+            ],
         )
-    else:
-        number = Markup("= ") + _formula(value)
-    if text == value:
-        return _formula(value)
-    return number if len(text) > _LONGEST_SIDE else _formula(text) + " " + number
-
-
-def _claim_rows(claim: Claim) -> Iterator[tuple[str, Sequence[Markup]]]:
-    """The claim as it was typed, and then the papers' formulas that it calls by name."""
-    yield "Integers", [_formula(name) for name in claim.int]
-    yield "Classes", [_verbatim(text) for text in claim.classes]
-    yield "Given", [_verbatim(f"{name} = {table}") for name, table in claim.given.items()]
-    yield "Random", [_formula(text) for text in claim.random]
-    yield "Let", [_formula(f"{name} = {text}") for name, text in claim.let.items()]
-    yield "Assume", [_formula(text) for text in claim.assume]
-    yield "Show", [_formula(claim.show)]
-    yield "Using", [_verbatim(text) for text in claim.using]
-    trees = filter(None, map(_tree, (claim.show, *claim.assume, *claim.let.values())))
-    called = dict.fromkeys(part.name for tree in trees for part in walk(tree) if isinstance(part, Op))
-    yield "Where", [_definition(name) for name in called if name.removesuffix("_applies") in FORMULAS]
-
-
-def _definition(name: str) -> Markup:
-    formula = FORMULAS[name.removesuffix("_applies")]
-    return _typeset(op("==", op(name, *map(Var, formula.parameters)), formula.meaning(name)))

@@ -175,7 +175,8 @@ class _Fork:
             try:
                 gc.freeze()  # collecting the parent's objects would copy their pages
                 # A child notices its parent's death only if no other process holds the parent's ends.
-                for pipe in (self.stdin, self.stdout, *(worker._calls for worker in _living)):
+                held: list[IO[bytes]] = [self.stdin, self.stdout, *(worker._calls for worker in _living)]
+                for pipe in held:
                     pipe.close()
                 _serve(calls, replies, memory_bytes)
             finally:

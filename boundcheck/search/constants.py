@@ -96,9 +96,10 @@ def _allowed(problem: Problem, values: dict[str, Expr]) -> bool:
     ones = dict.fromkeys(problem.parameters, number(1))
     with contextlib.suppress(*_FAILURES):
         whole = all(
-            not isinstance(values[name], Num) or values[name].value.q == 1
-            for name in problem.integers & values.keys()
-        )  # type: ignore[union-attr]
+            value.value.q == 1
+            for name, value in values.items()
+            if name in problem.integers and isinstance(value, Num)
+        )
         own = (substitute(substitute(each, values), ones) for each in constants.restrictions(problem))
         return whole and all(problem.evaluator().holds(each, {}) for each in own)
     return False

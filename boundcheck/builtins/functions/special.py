@@ -1,6 +1,7 @@
 """The error function, Gamma, Lambert's W and zeta, all from Arb."""
 
 import importlib
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -118,7 +119,7 @@ DIGAMMA: Analytic = Analytic(
     edges=lambda x: [x],
     normal=_digamma,
 )
-TRIGAMMA = Analytic(
+TRIGAMMA: Analytic = Analytic(
     name="trigamma",
     ball=_trigamma,
     span=lambda values: values.monotone(_positive(_trigamma), Interval(fmpq(0)), -1),
@@ -157,7 +158,7 @@ def _zeta(x: Term, _: SignsOf) -> Term | None:
     n = x.rational
     if n is None or n.q != 1 or n.p % 2 or n > _LARGEST_SHIFT:
         return None
-    return (2 * PI) ** int(n.p) * abs(fmpq.bernoulli(int(n.p))) / (2 * n.p.fac_ui(n.p))
+    return (2 * PI) ** int(n.p) * abs(fmpq.bernoulli(int(n.p))) / (2 * math.factorial(int(n.p)))
 
 
 ZETA = Analytic(

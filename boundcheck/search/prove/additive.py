@@ -59,7 +59,9 @@ def signs(search: "Search", goal: Goal) -> Iterator[Plan]:
                 )
                 yield measure.termwise([(_UNIT, body)])
             lows, highs = ([], [ONE]) if indicator else limits_of(goal, measure, body)
-            for way, bound in (*product([1], lows), *product([-1], highs)) if mass is not None else ():
+            if mass is None:
+                continue
+            for way, bound in (*product([1], lows), *product([-1], highs)):
                 with suppress(*DEAD_ENDS):
                     limit = goal.reader().term(bound)
                     if not goal.context.knows(Fact((atom.term - limit * mass) * way, NOT_NEGATIVE)):

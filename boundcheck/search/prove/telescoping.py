@@ -190,7 +190,7 @@ def _by_potential(goal: Goal, measure: Measure) -> Iterator[Plan]:
         near = {
             term: (read.term(term.args[1]) - end).rational for term in spoken_of(goal) if term.name == "at"
         }
-        moved = {
+        moved: dict[Expr, Expr] = {
             term: op("at", term.args[0], op("+", index, Num(gap)))
             for term, gap in near.items()
             if gap in (0, -1, 1)

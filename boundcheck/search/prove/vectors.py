@@ -140,10 +140,10 @@ def by_multipliers(search: "Search", goal: Goal) -> Iterator[Plan]:
     subsets = (chosen for size in range(_MOST_USED + 1) for chosen in combinations(premises, size))
     tried = 0
     for chosen in subsets:
-        values = [
+        used = [
             atom for fact, _ in chosen for atom in fact.term.atoms if _is_unknown(atom) and not _is_dot(atom)
         ]
-        if not needed <= set(values) or any(values.count(atom) == 1 for atom in set(values) - needed):
+        if not needed <= set(used) or any(used.count(atom) == 1 for atom in set(used) - needed):
             continue
         if (tried := tried + 1) > _MOST_SUBSETS:
             return

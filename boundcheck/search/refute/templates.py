@@ -275,10 +275,10 @@ def sizes(problem: Problem, budget: Budget) -> list[Size]:
         own = [
             least + step
             for step in _LENGTHS[: 9 if len(names) == 1 else 4]
-            if box[name].high is None or least + step <= box[name].high
+            if (most := box[name].high) is None or least + step <= most
         ]
         ranges.append([(rank, (name, value)) for rank, value in enumerate(own)])
-    choices = (
+    choices: tuple[list[tuple[int, Any]], ...] = (
         [
             (sum(rank for rank, _ in each), tuple(pair for _, pair in each))
             for each in islice(product(*ranges), 300)
@@ -290,5 +290,5 @@ def sizes(problem: Problem, budget: Budget) -> list[Size]:
         [(0, 1), (0, 2), (2, 3), (4, 4)] if Kind.LAW in kinds else [(0, 1)],
         list(enumerate(range(3))) if any(is_endless(problem, name) for name in problem.sorts) else [(0, 0)],
     )
-    ranked = sorted(product(*choices), key=lambda each: sum(rank for rank, _ in each))  # type: ignore[call-overload]
+    ranked = sorted(product(*choices), key=lambda each: sum(rank for rank, _ in each))
     return [Size(*(value for _, value in each)) for each in ranked[:40]]

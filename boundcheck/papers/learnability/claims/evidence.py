@@ -21,8 +21,7 @@ from boundcheck.kernel.findings import Evidence, Finding, Rejected
 from boundcheck.language.signatures import Kind
 from boundcheck.papers.learnability.claims.encoding import Questions
 from boundcheck.papers.learnability.claims.profiles import Case, NoEncoding, cases
-from boundcheck.papers.learnability.claims.ranges import ClassRange
-from boundcheck.papers.learnability.claims.vocabulary import ALL_SYMMETRIES
+from boundcheck.papers.learnability.claims.ranges import ALL_SYMMETRIES, ClassRange
 from boundcheck.papers.learnability.classes import HypothesisClass
 from boundcheck.runtime.budget import Budget
 

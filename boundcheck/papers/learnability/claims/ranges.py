@@ -9,6 +9,11 @@ from boundcheck.papers.learnability.classes import HypothesisClass, Neighbours
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 
+POINT_NAMES, LABEL_NAMES, ROW_ORDER, PERTURBATION = "point names", "label names", "row order", "perturbation"
+ALL_SYMMETRIES = frozenset({POINT_NAMES, LABEL_NAMES, ROW_ORDER, PERTURBATION})
+"""What may be changed in one class. A function is blind to such a change if its value stays the same or, where that
+is a class, changes in the same way."""
+
 _LARGEST = {"points": 64, "labels": 64, "hypotheses": 10**9}
 _MOST_ORDERS = 120
 _RESTRICTIONS = ("reflexive", "symmetric", "identity")
@@ -55,21 +60,25 @@ class ClassRange:
         everything: int = labels**points
         return min(everything, self.hypotheses or everything)
 
-    def members(self, points: int, *, perturbed: bool, budget: Budget) -> Iterator[HypothesisClass]:
-        """Every class on exactly this many points, up to renaming the points, in the order of `size_of`."""
-        perturbations = self._perturbations(points, budget) if perturbed and not self.identity else [None]
+    def members(
+        self, points: int, *, symmetries: frozenset[str], budget: Budget
+    ) -> Iterator[HypothesisClass]:
+        """Every class on exactly this many points, up to the symmetries, in the order of `size_of`."""
+        plain = PERTURBATION in symmetries or self.identity
+        perturbations = [None] if plain else self._perturbations(points, POINT_NAMES in symmetries, budget)
+        tables = combinations if ROW_ORDER in symmetries else permutations
         for labels in range(1, self.labels + 1):
             budget.spend(labels**points)
             functions = list(product(range(labels), repeat=points))
-            for count in range(1, self.most_hypotheses(points, labels) + 1):
-                for U in perturbations:
-                    for table in combinations(functions, count):
+            available = range(labels if LABEL_NAMES in symmetries else self.labels)
+            for count, U in product(range(1, self.most_hypotheses(points, labels) + 1), perturbations):
+                for table in tables(functions, count):
+                    for names in combinations(available, labels):
                         budget.spend(2)
                         if len(set().union(*table)) == labels:
-                            yield HypothesisClass(table, tuple(range(labels)), U)
+                            yield HypothesisClass(table, names, U)
 
-    def _perturbations(self, points: int, budget: Budget) -> list[Neighbours | None]:
-        """One perturbation for each that differs from the others by more than the names of the points."""
+    def _perturbations(self, points: int, up_to_names: bool, budget: Budget) -> list[Neighbours | None]:
         budget.spend(5 * min(2**points - 1, 10**6) ** points)
         subsets = [subset for size in range(1, points + 1) for subset in combinations(range(points), size)]
         seen: set[Neighbours] = set()
@@ -77,7 +86,7 @@ class ClassRange:
         for U in filter(self._allows, product(subsets, repeat=points)):
             if U not in seen:
                 kept.append(U)
-                seen.update(_renamed(U, order) for order in permutations(range(points)))
+                seen.update(_renamed(U, order) for order in permutations(range(points)) if up_to_names)
         return [*sorted(kept, key=_reach)]
 
 

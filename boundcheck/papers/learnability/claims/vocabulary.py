@@ -1,7 +1,7 @@
 """The dimension paper's entries in the table of functions.
 
-Every function of a class is blind to the names and order of its points and labels. The search over
-classes relies on that.
+Each function of a class declares its symmetries. The search over classes skips only what every function
+in the claim is blind to.
 """
 
 import math
@@ -13,6 +13,7 @@ from boundcheck.claims.formula import Formula
 from boundcheck.language.signatures import Function, Kind
 from boundcheck.papers import learnability
 from boundcheck.papers.learnability import HypothesisClass, sample_complexity
+from boundcheck.papers.learnability.claims.ranges import ALL_SYMMETRIES, LABEL_NAMES, POINT_NAMES, ROW_ORDER
 from boundcheck.papers.learnability.definition import NOTIONS, by_definition
 from boundcheck.papers.learnability.geometry import Points, read_points
 from boundcheck.papers.learnability.measure import dimension
@@ -23,8 +24,7 @@ _H = {"H": Kind.CLASS}
 _S_K = {"S": Kind.POINTS, "k": Kind.INTEGER}
 _ABSURD = 200
 
-WITHOUT_PERTURBATION = frozenset({"vc", "graph", "natarajan", "points", "labels", "hypotheses"})
-"""The functions of a class that never look at its perturbation."""
+_NAMES = frozenset({POINT_NAMES, LABEL_NAMES, ROW_ORDER})
 
 
 def _labels(H: HypothesisClass) -> int:
@@ -87,16 +87,23 @@ def _on_balls(name: str, *, ties: str, norm: object) -> Function:
 
 
 FUNCTIONS: tuple[Function, ...] = (
-    Function("vc", _H, Kind.INTEGER, _vc, _searching),
+    Function("vc", _H, Kind.INTEGER, _vc, _searching, ALL_SYMMETRIES),
     *(
-        Function(name, _H, Kind.INTEGER, partial(dimension, name=name), _searching)
+        Function(
+            name,
+            _H,
+            Kind.INTEGER,
+            partial(dimension, name=name),
+            _searching,
+            ALL_SYMMETRIES if name in ("graph", "natarajan") else _NAMES,
+        )
         for name in NOTIONS
         if name != "vc"
     ),
-    Function("ag_by_definition", _H, Kind.INTEGER, partial(by_definition, name="ag"), _defining),
-    Function("points", _H, Kind.INTEGER, lambda H: H.points, _reading),
-    Function("labels", _H, Kind.INTEGER, _labels, _reading),
-    Function("hypotheses", _H, Kind.INTEGER, lambda H: len(set(H.table)), _reading),
+    Function("ag_by_definition", _H, Kind.INTEGER, partial(by_definition, name="ag"), _defining, _NAMES),
+    Function("points", _H, Kind.INTEGER, lambda H: H.points, _reading, ALL_SYMMETRIES),
+    Function("labels", _H, Kind.INTEGER, _labels, _reading, ALL_SYMMETRIES),
+    Function("hypotheses", _H, Kind.INTEGER, lambda H: len(set(H.table)), _reading, ALL_SYMMETRIES),
     Function(
         "growth",
         {**_H, "m": Kind.INTEGER},
@@ -108,6 +115,7 @@ FUNCTIONS: tuple[Function, ...] = (
             * _power(len(H.labels), size)
             * H.hypotheses
         ),
+        _NAMES,
     ),
     Function(
         "best_proper_failure",
@@ -115,20 +123,31 @@ FUNCTIONS: tuple[Function, ...] = (
         Kind.NUMBER,
         learnability.best_proper_failure,
         lambda H, m: _searching(H) + H.hypotheses**2 * _power(2, min(m, H.points)) / 4,
+        _NAMES,
     ),
-    Function(
+    Function(  # it pairs the rows, points and labels of two classes, so it has no symmetry in either alone
         "risk_gap",
         {**_H, "G": Kind.CLASS},
         Kind.NUMBER,
         risk_gap,
         lambda H, G: 20 * _entries(H) * len(G.labels),
     ),
-    Function("corrupt", _H, Kind.CLASS, learnability.corrupt, _reading),
+    Function("corrupt", _H, Kind.CLASS, learnability.corrupt, _reading, _NAMES),
     Function(
-        "corrupt_partial", _H, Kind.CLASS, partial(learnability.corrupt, bottom_is_label=False), _reading
+        "corrupt_partial",
+        _H,
+        Kind.CLASS,
+        partial(learnability.corrupt, bottom_is_label=False),
+        _reading,
+        _NAMES,
     ),
     Function(
-        "loss_class", _H, Kind.CLASS, learnability.loss_class, lambda H: 4 * _reading(H) * len(H.labels)
+        "loss_class",
+        _H,
+        Kind.CLASS,
+        learnability.loss_class,
+        lambda H: 4 * _reading(H) * len(H.labels),
+        _NAMES,
     ),
     _family("all_functions", "n k", learnability.all_functions, lambda n, k: _power(k, n) * abs(n)),
     _family("lemma1_class", "m", learnability.lemma1_class, lambda m: _blocks(m) ** 2 * abs(m)),

@@ -178,11 +178,5 @@ def _majorants(goal: Goal, measure: Measure, body: Expr) -> Iterator[Expr]:
 def _constants(body: Expr, bound: frozenset[str]) -> list[Expr]:
     if bound.isdisjoint(variables(body)):
         return [body] * bool(variables(body))
-    return list(
-        dict.fromkeys(
-            each
-            for arg in getattr(body, "args", ())
-            if body.name not in ADDITIVE
-            for each in _constants(arg, bound)
-        )
-    )  # type: ignore[union-attr]
+    parts = body.args if isinstance(body, Op) and body.name not in ADDITIVE else ()
+    return list(dict.fromkeys(each for arg in parts for each in _constants(arg, bound)))

@@ -134,7 +134,7 @@ def _points(goal: Goal, hypothesis: Op, terms: list[Op]) -> Iterator[Expr]:
             latest = all(((read.term(term.args[1]) - each).rational or 0) >= 0 for each in there)
             if present.issuperset(there) or (
                 latest
-                and (point.variables or point.rational < 4)
+                and (point.variables or (point.rational or 0) < 4)
                 and (point.rational is not None or point.constant >= 0)
             ):
                 yield term_tree(point)

@@ -41,8 +41,8 @@ def options(search: "Search", goal: Goal) -> Iterator["Option"]:
         price = 3
         yield price, None
     # What is plainly true of the parts costs nothing, and many later steps need it.
-    for source in (additive.signs, additive.identities, telescoping.closed_forms):
-        for plan in _safely(source, search, goal):
+    for cheap in (additive.signs, additive.identities, telescoping.closed_forms):
+        for plan in _safely(cheap, search, goal):
             if found := search.settled(goal, plan):
                 yield price, found
                 return
