@@ -60,7 +60,7 @@ class Separable:
         )
 
     def gradient(self, x: Vector, shape: str) -> Vector:
-        """At a corner, the slopes to the right are a subgradient if the function is convex, and a supergradient if concave."""
+        """At a corner, the slopes to the right: a subgradient if it is convex, a supergradient if concave."""
         pairs = list(zip(self.parts, x, strict=True))
         rough = [
             part.filled("x != k or (d == 0 and j == 0)", x=own)

@@ -1,6 +1,7 @@
 """A claim about sequences, vectors, functions or laws becomes one about numbers, once those are particular ones."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import product
 from typing import Any
 

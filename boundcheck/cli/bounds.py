@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from boundcheck.cli.options import Against, Json, Plot
-from boundcheck.cli.outputs import require_outputs, write_plot
+from boundcheck.cli.outputs import require_outputs, saving
 
 
 def command(
@@ -30,5 +30,5 @@ def command(
 
     require_outputs(plot=plot, against=against)
     result = bounds(k, n, m, delta=delta, phi=phi)
-    write_plot(plot, result, against)
-    print_bounds(result, as_json=as_json, latex=latex)
+    with saving(result, plot=plot, against=against):
+        print_bounds(result, as_json=as_json, latex=latex)

@@ -31,6 +31,13 @@ def command(
     names: Annotated[
         bool | None, typer.Option("--names/--no-names", help="Whether a table's first column holds names.")
     ] = None,
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Leave out a row or column: its name, or line:7 or column:2."),
+    ] = None,
+    keep_all: Annotated[
+        bool, typer.Option("--keep-all", help="Read as labels what looks like identifiers or totals.")
+    ] = False,
     perturbation: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="For each point, the points it can be moved to.")
     ] = None,
@@ -67,6 +74,8 @@ def command(
         rows=rows,
         header=header,
         names=names,
+        drop=drop or (),
+        keep_all=keep_all,
         perturbation=perturbation,
         coordinates=coordinates,
         radius=radius,

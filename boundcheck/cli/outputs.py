@@ -48,8 +48,8 @@ def saving(
 ) -> Iterator[None]:
     """Write the files after the block that prints, even if it meets a closed pipe or another file fails."""
     with ExitStack() as afterwards:
-        afterwards.callback(write_plot, plot, result, against)
-        afterwards.callback(write_page, html, result)
+        afterwards.callback(_write_plot, plot, result, against)
+        afterwards.callback(_write_page, html, result)
         afterwards.callback(_write_certificate, certificate, result)
         yield
         sys.stdout.flush()
@@ -66,7 +66,7 @@ def _write_certificate(file: Path | None, run: "Results") -> None:
         write_whole(file, text)
 
 
-def write_plot(file: Path | None, result: Any, against: str | None = None) -> None:
+def _write_plot(file: Path | None, result: Any, against: str | None = None) -> None:
     if file is not None:
         import logging
 
@@ -76,7 +76,7 @@ def write_plot(file: Path | None, result: Any, against: str | None = None) -> No
         plot(result, file, against=against)
 
 
-def write_page(file: Path | None, run: "Results") -> None:
+def _write_page(file: Path | None, run: "Results") -> None:
     if file is not None:
         from boundcheck.report.pages import page
 

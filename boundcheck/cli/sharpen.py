@@ -38,7 +38,7 @@ def command(
     """Enclose the best value of a constant: the claim is proved at one end and refuted at the other.
 
     The exit code is 0 for an enclosure on the whole domain, 3 for one within a scope or for one end
-    only, and 1 when the claim fails for every value tried.
+    only, and 1 when the claim is shown to fail for every value.
 
     Example: boundcheck sharpen '(1-1/x)^(x-1) >= c' --assume 'x > 1' --constant c
     """

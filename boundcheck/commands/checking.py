@@ -91,6 +91,21 @@ def check_all(
     claim. After Ctrl-C the results so far are returned.
     """
     require_timeout(timeout)
+    entries = read_jobs(sources, lemmas)
+    wanted = [only] if isinstance(only, str) else only
+    for name in wanted:
+        if name not in (known := [entry.id for entry in entries]):
+            unread = [entry.error for entry in entries if isinstance(entry, Unreadable) and not entry.id]
+            raise BoundcheckError(
+                unread[0] if unread else f"No claim has the id '{name}'.{did_you_mean(name, known)}"
+            )
+    chosen = [entry for entry in entries if not wanted or entry.id in (*wanted, "")]
+    return run_jobs(chosen, work=timeout * SECOND, timeout=timeout, progress=progress)
+
+
+def read_jobs(
+    sources: FilePath | Iterable[FilePath | Mapping[str, Any]], lemmas: FilePath | Iterable[FilePath]
+) -> list[Job | Unreadable]:
     listed = [sources] if isinstance(sources, str | os.PathLike | Mapping) else list(sources)
     groups = [_read(source) for source in listed]
     shared = {**read_library(lemmas), **{claim.id: claim for group in groups for claim in group}}
@@ -98,17 +113,7 @@ def check_all(
     for group in groups:
         library = shared | {claim.id: claim for claim in group}  # a file's own claims come first
         entries += [Job(claim.id, claim, library) if isinstance(claim, Claim) else claim for claim in group]
-    wanted = [only] if isinstance(only, str) else only
-    for name in wanted:
-        if name not in (known := [entry.id for entry in entries]):
-            unread = [
-                group[0].error for group in groups if isinstance(group[0], Unreadable) and not group[0].id
-            ]
-            raise BoundcheckError(
-                unread[0] if unread else f"No claim has the id '{name}'.{did_you_mean(name, known)}"
-            )
-    chosen = [entry for entry in entries if not wanted or entry.id in (*wanted, "")]
-    return run_jobs(chosen, work=timeout * SECOND, timeout=timeout, progress=progress)
+    return entries
 
 
 def require_timeout(timeout: float) -> None:

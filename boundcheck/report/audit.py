@@ -20,6 +20,7 @@ from boundcheck.report.check import (
     print_hanging,
     print_indented,
     proof_lines,
+    reading_lines,
     result_json,
     summary,
     verdict_lines,
@@ -190,5 +191,5 @@ def _print_in_full(out: Console, part: Result | Uncomputable) -> None:
     for key, text in claim_lines(claim):
         row(key, text)
     row("verdict", part.verdict, STYLES[part.verdict])
-    print_indented(out, [*verdict_lines(part), *proof_lines(part)], _KEY_WIDTH)
+    print_indented(out, [*verdict_lines(part), *reading_lines(part), *proof_lines(part)], _KEY_WIDTH)
     row("note", " ".join(claim.note.split()))

@@ -55,6 +55,10 @@ def result_json(result: Result, *, explain: bool) -> dict[str, object]:
         "detail": result.detail,
         "sides": result.sides and asdict(result.sides),
         "trusts": result.trusts,
+        "reading": result.reading,
+        "notes": result.notes,
+        "constants": dict(result.constants) or None,
+        "open_goal": result.open_goal or None,
     }
     return data | {"explanation": result.explanation} if explain else data
 
@@ -88,6 +92,7 @@ def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) ->
         heading = result.id if named else abridged(result.claim.show)
         print_hanging(out, plain(result.verdict.ljust(VERDICT_WIDTH), STYLES[result.verdict]), heading)
         print_indented(out, verdict_lines(result), VERDICT_WIDTH)
+        print_indented(out, reading_lines(result), VERDICT_WIDTH, "dim")
         if explain:
             print_indented(out, proof_lines(result), VERDICT_WIDTH)
     if len(run.results) > 1:
@@ -123,9 +128,13 @@ def witness_text(witness: Iterable[tuple[str, str]]) -> str:
 def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[str]:
     """What goes with the verdict: the witness and both sides, the scope, or what was tried."""
     where = witness_text(result.witness.items())
+    if result.constants:
+        yield f"with {witness_text(result.constants.items())}"
     match result.verdict:
         case "refuted":
-            if where:
+            if result.evidence and result.evidence.get("kind") == "family":
+                yield f"whatever the constants are, at {where}" if where else "whatever the constants are"
+            elif where:
                 yield f"at {where}"
             if sides := result.sides:
                 yield from _side_lines(sides, longest)
@@ -142,8 +151,17 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
             yield "the assumptions contradict each other"
         case "unknown":
             yield result.detail
+    if result.open_goal:
+        yield f"still open: {abridged(result.open_goal)}"
     if result.as_expected is False:
         yield f"EXPECTED {result.claim.expect}"
+
+
+def reading_lines(result: Result) -> Iterator[str]:
+    """What was decided, and what the writer may have meant instead."""
+    if result.reading:
+        yield f"read as: {result.reading}"
+    yield from (f"note: {note}" for note in result.notes)
 
 
 def _side_lines(sides: Sides, longest: int) -> Iterator[str]:
@@ -191,10 +209,14 @@ def claim_lines(claim: Claim) -> Iterator[tuple[str, str]]:
     """The claim as it was typed: a key, and a line of its value."""
     if claim.int:
         yield "int", ", ".join(claim.int)
+    yield from (("declare", text) for text in claim.declare)
     yield from (("class", text) for text in claim.classes)
     yield from (("given", f"{name} = {abridged(str(table))}") for name, table in claim.given.items())
     yield from (("random", text) for text in claim.random)
     yield from (("let", f"{name} = {text}") for name, text in claim.let.items())
+    yield from (
+        (key, ", ".join(names)) for key in ("exists", "large", "small") if (names := getattr(claim, key))
+    )
     yield from (("assume", text) for text in claim.assume)
     yield "show", claim.show
     yield from (("using", text) for text in claim.using)

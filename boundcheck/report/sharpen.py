@@ -46,6 +46,8 @@ def sharp_json(result: Sharp) -> dict[str, object]:
         "holds": _end_json(result.holds),
         "fails": _end_json(result.fails),
         "beyond_scope": _end_json(result.beyond_scope),
+        "among": result.among or None,
+        "elsewhere": _end_json(result.elsewhere),
         "monotone": result.monotone,
         "detail": result.detail,
     }
@@ -67,7 +69,7 @@ def _headline(result: Sharp) -> str:
     if result.low is None or result.high is None:
         return f"The best {name} was not enclosed{scope}."
     ends = f"{_decimal(result.low, up=False)} and {_decimal(result.high, up=True)}"
-    return f"The {result.direction} {name} is between {ends}{scope}."
+    return f"The {result.direction} {result.among or name} is between {ends}{scope}."
 
 
 def _rows(result: Sharp) -> Iterator[tuple[str, str]]:
@@ -89,5 +91,7 @@ def _remarks(result: Sharp) -> Iterator[str]:
     if (beyond := result.beyond_scope) is not None:
         where = witness_text(beyond.finding.witness.items())
         yield f"Outside that scope it fails with {_setting(result, beyond)}, at {where}."
-    if result.holds is not None and not result.monotone:
+    if result.elsewhere is not None:
+        yield f"The claim also holds with {_setting(result, result.elsewhere)}, so this is not the best of all values."
+    elif result.holds is not None and not result.monotone:
         yield f"The claim was not shown to be monotone in {result.constant}: other values may hold or fail."

@@ -19,9 +19,6 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(nogil=True)(function))
 
 
-kernel = compiled  # until papers/learnability/bitsets.py has the new name
-
-
 class _StopClock(event.Listener):  # type: ignore[misc]
     """Compiling is not searching: a verdict must not depend on whether the cache is warm."""
 

@@ -5,14 +5,16 @@ any moment and cannot take more than its share of memory, on a cluster too.
 """
 
 import contextlib
+import logging
 import queue
+import time
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from boundcheck.runtime.deadline import Deadline
+from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.pool import Pool
 from boundcheck.runtime.workers import WorkerLost
@@ -23,6 +25,12 @@ Calls = Sequence[Callable[[], Result]]
 _CONNECT_SECONDS = 10
 _FETCH_SECONDS = 10
 _POLL_SECONDS = 0.2
+_WATCH_SECONDS = 2
+_log = logging.getLogger("boundcheck")
+
+
+class SchedulerLost(OutOfTime):
+    """As at a deadline, nothing more can be computed, and what was finished is kept."""
 
 
 class Executor(Protocol):
@@ -101,6 +109,9 @@ class DaskExecutor:
             import distributed
         except ImportError:
             raise BoundcheckError("A scheduler needs Dask: pip install distributed.") from None
+        # Dask logs a traceback for each thing that a lost connection breaks.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        self._address, self._watched, self._idle = address, time.monotonic(), False
         self._deadline, self._memory_bytes, self._name = deadline, memory_bytes, uuid.uuid4().hex
         try:
             seconds = max(min(_CONNECT_SECONDS, deadline.remaining()), 1)
@@ -110,12 +121,26 @@ class DaskExecutor:
 
     @property
     def slots(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)
+        return max(self._threads(), 1)
+
+    def _threads(self) -> int:
+        """Raises `SchedulerLost`, and says so once when there is no worker."""
+        try:
+            threads: int = sum(self._client.nthreads().values()) if self._client.status == "running" else -1
+        except (OSError, RuntimeError, AttributeError):  # the last, if Dask drops the connection meanwhile
+            threads = -1
+        if threads < 0:
+            raise SchedulerLost(f"the Dask scheduler at {self._address} was lost")
+        if not threads and not self._idle:
+            _log.warning("The Dask scheduler at %s has no workers. Waiting for one.", self._address)
+        self._watched, self._idle = time.monotonic(), not threads
+        return threads
 
     def run(self, calls: Calls[Result]) -> Generator[tuple[int, Result], None, None]:
         import distributed
 
         self._deadline.check()
+        self._threads()
         started: dict[Any, int] = {}
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
@@ -130,12 +155,15 @@ class DaskExecutor:
                     future = finished.get(timeout=_POLL_SECONDS)
                     result = future.result(min(self._deadline.remaining(), _FETCH_SECONDS))
                 except queue.Empty:
+                    if time.monotonic() > self._watched + _WATCH_SECONDS:
+                        self._threads()
                     continue
                 except TimeoutError:  # lost with its worker, the result is being computed again
                     finished.put(future)
                     continue
                 yield started.pop(future), result
         except (distributed.KilledWorker, futures.CancelledError):
+            self._threads()
             raise WorkerLost from None
         except ImportError as error:
             raise BoundcheckError(

@@ -39,7 +39,7 @@ def findings(claim: Claim, budget: Budget, lemmas: Mapping[str, Claim] | None = 
     """Ever better findings about a claim; the last one stands. There is always at least one."""
     problem = elaborate(claim)
     for finding in chain([_NOTHING_YET], findings_on(problem, budget, lemmas or {})):
-        yield replace(finding, reading=problem.reading, notes=problem.notes)
+        yield replace(finding, reading=problem.reading, notes=(*problem.notes, *finding.notes))
 
 
 def findings_on(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim] = {}) -> Iterator[Finding]:

@@ -30,6 +30,7 @@ def sharpen(
     assume: Texts = (),
     let: Values = (),
     random: Texts = (),
+    declare: Texts = (),
     upto: Values = (),
     hint: Values = (),
     classes: Texts = (),
@@ -54,7 +55,14 @@ def sharpen(
             f"direction cannot be '{direction}'.{did_you_mean(str(direction), get_args(Direction))}"
         )
     table: dict[str, Any] = {"show": show, "int": int, "assume": assume, "let": let, "random": random}
-    table |= {"upto": upto, "hint": hint, "classes": classes, "given": given or {}, "using": using}
+    table |= {
+        "upto": upto,
+        "hint": hint,
+        "classes": classes,
+        "given": given or {},
+        "using": using,
+        "declare": declare,
+    }
     claim, name = Claim.from_table(table), normal_name(str(constant).strip())
     # A definition of the constant, as a claim file would have, is what is being replaced.
     claim = replace(claim, let={key: text for key, text in claim.let.items() if normal_name(key) != name})

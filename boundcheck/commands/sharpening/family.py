@@ -22,7 +22,7 @@ from boundcheck.language.tree import Op, Var
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError, did_you_mean
-from boundcheck.search.order import findings
+from boundcheck.search.order import findings, refuter_for
 from boundcheck.search.refute import Refuter
 
 Witness = Mapping[str, str]
@@ -41,6 +41,10 @@ class Family:
         self.problem = elaborate(claim)
         """With the constant as one more variable."""
         self._lemmas = lemmas
+        if self.problem.constants:
+            raise BoundcheckError(
+                "sharpen needs a claim with no other unnamed constant. Write A <= C*B for A <~ B."
+            )
         if constant not in self.problem.variables:
             advice = did_you_mean(constant, self.problem.variables)
             raise BoundcheckError(f"The claim has no variable '{constant}' to sharpen.{advice}")
@@ -59,7 +63,9 @@ class Family:
             let={**self.claim.let, self.constant: str(value)},
             int=tuple(name for name in self.claim.int if normal_name(name) != self.constant),
             upto=others(self.claim.upto),
-            hint=others(self.claim.hint if hint is None or self.problem.classes else hint),
+            hint=others(
+                self.claim.hint if hint is None or self.problem.classes or self.problem.sorts else hint
+            ),
         )
 
     def status(self, value: fmpq, witness: Witness) -> domain.Status | None:
@@ -76,13 +82,13 @@ class Family:
     def refutation(self, value: fmpq, witness: Witness) -> Finding:
         """The kernel's finding at the simplest witness that this one leads to."""
         problem = elaborate(self.at(value, witness))
-        found = deque(Refuter(problem).run(self.budget.part(SECOND)), 1)
+        found = deque(refuter_for(problem).run(self.budget.part(SECOND)), 1)
         return found[0] if found else counterexample(problem, witness, Budget(math.inf), "sharpening")
 
     def glance(self, value: fmpq, work: float, hint: Witness | None = None) -> Finding | bool:
         """A bad point from a short search; failing that, whether the domain has a point at all."""
         claim = self.at(value, hint)
-        if self.problem.classes:
+        if self.problem.classes or self.problem.sorts:
             *_, finding = findings(claim, self.budget.part(_CLASS_FACTOR * work))
             return finding if finding.verdict in BAD else finding.verdict != "vacuous"
         refuter = Refuter(elaborate(claim), shrink=False)
@@ -109,8 +115,13 @@ class Family:
         *_, other = findings(claim, self.budget.part(min(_ONE_CHECK, self.budget.left / 2)), self._lemmas)
         return finding if finding is not None and other.verdict in ("checked", "unknown") else other
 
+    def for_some_value(self) -> Finding:
+        claim = replace(self.claim, exists=(self.constant,))
+        *_, finding = findings(claim, self.budget.part(min(_ONE_CHECK, self.budget.left / 2)), self._lemmas)
+        return finding
+
     def _enumerable(self, problem: Problem) -> bool:
-        if problem.reals or problem.classes:
+        if problem.reals or problem.classes or problem.sorts:
             return False
         sides = (domain.bounds(problem, self.budget) or {}).values()
         widths = [

@@ -16,6 +16,7 @@ from flint import fmpq
 from boundcheck.algebra.evaluation import Evaluator
 from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.problem import read_constant
 from boundcheck.commands.running import early_deadline
 from boundcheck.commands.sharpening.family import BAD, Family, Witness
 from boundcheck.commands.sharpening.result import Direction, End, Sharp
@@ -23,6 +24,7 @@ from boundcheck.commands.sharpening.trend import only_harder
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.rationals import decimal_text, to_fmpq, to_fraction
 from boundcheck.kernel.findings import Finding
+from boundcheck.language.tree import Num
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.refute.extremes import mildest_failure
@@ -72,7 +74,10 @@ class _Narrowing:
         self._way = 1
         self._untouched: list[fmpq] = []
         """Surveyed values at which no failure has been seen, mildest first."""
-        self._receding = False
+        self._islands: list[fmpq] = []
+        """Such values beyond the failing end, nearest first. The `_shore` is the last failing one before them."""
+        self._shore = fmpq(0)
+        self._receding = self._looked_between = False
         self._bad = fmpq(0)
         self._witness: Witness = {}
 
@@ -97,16 +102,16 @@ class _Narrowing:
                     return
                 scope = end.finding.scope and self._narrower_scope(end.finding.scope, harder)
                 if not scope:
-                    yield self._enclosure(easier, harder, end)
+                    yield self._qualified(self._enclosure(easier, harder, end))
                     return
             self._restrict(scope)
             started = self._survey()
         yield self._result
 
-    def _survey(self) -> bool:
+    def _survey(self, *extra: fmpq) -> bool:
         """Find a run of round values that seem to hold, next to one that fails."""
         family = self._family
-        values = [value for value in _SURVEYED if value.q == 1 or not family.integer]
+        values = sorted({value for value in (*_SURVEYED, *extra) if value.q == 1 or not family.integer})
         witnesses: list[Finding] = []
         seen: dict[fmpq, Finding | bool] = {}
         for value in sorted(values, key=lambda value: (abs(abs(value) - 1), value < 0)):
@@ -125,7 +130,7 @@ class _Narrowing:
                     edges.append((merit, way, run, values[place], failure))
         if not edges:
             if not runs and any(seen.values()):
-                return self._give_up()
+                return self._look_between()
             side = {None: "", "largest": " as it grows", "smallest": " as it falls"}[self._direction]
             why = f"no value was found to make it fail{side}" if runs else "no point meets the assumptions"
             self._result = replace(self._result, detail=why)
@@ -135,11 +140,46 @@ class _Narrowing:
         self._result = replace(self._result, direction=self._direction)
         self._untouched = sorted(self._way * value for value in run)
         self._bad, self._witness = self._way * bad, failure.witness
+        self._islands = [
+            value
+            for other in runs[:: self._way]
+            for value in other[:: self._way]
+            if self._way * value > self._bad
+        ]
+        self._shore = values[values.index(self._islands[0]) - self._way] if self._islands else bad
         return True
 
-    def _give_up(self) -> bool:
-        self._result = replace(self._result, hopeless=True, detail="it fails for every value that was tried")
+    def _look_between(self) -> bool:
+        """No round value holds. Ask whether any value does: only a proof that none does is a refutation."""
+        self._result = replace(self._result, detail="it fails for every value that was tried")
+        if self._looked_between:
+            return False
+        self._looked_between = True
+        finding = self._family.for_some_value()
+        if finding.verdict == "refuted":
+            self._result = replace(self._result, hopeless=True, detail="it fails for every value")
+        elif text := finding.constants.get(self._family.constant):
+            value = read_constant(text)
+            if isinstance(value, Num):
+                self._result = replace(self._result, detail="")
+                return self._survey(value.value)
+            self._result = replace(self._result, holds=End(text, finding), detail="no other value was found")
         return False
+
+    def _qualified(self, result: Sharp) -> Sharp:
+        """An end is not the best value if the claim holds again beyond it, so say among which values it is."""
+        if not self._islands:
+            return result
+        value = min(self._islands, key=lambda each: abs(abs(each) - 1))
+        finding = self._family.check(value)
+        if finding.verdict in (*BAD, "vacuous") and value == self._islands[0] == self._islands[-1]:
+            return result
+        return replace(
+            result,
+            among=f"{result.constant} {'<' if self._way > 0 else '>'} {_text(self._shore)}",
+            elsewhere=End(_text(value), finding) if finding.verdict in ("proved", "checked") else None,
+            monotone=False,
+        )
 
     def _approach(self) -> bool:
         """Lower the failing value until a short search finds nothing a tolerance below it, or for a while."""
@@ -153,17 +193,17 @@ class _Narrowing:
             self._optimise(start)
             if not self._tighten() or self._untouched[-1] != start:
                 continue
-            if not self._refutes(self._bad - self._tolerance, _LAST_GLANCE):
+            if not self._refutes(max(self._bad - self._tolerance, start), _LAST_GLANCE):
                 return True
             while budget.left > enough and self._bad - start > self._tolerance:
                 middle = self._between(start, self._bad)
                 if not self._refutes(middle, _BISECTION_GLANCE):
                     start = middle
-        return self._give_up()
+        return self._look_between() and self._approach()
 
     def _optimise(self, start: fmpq) -> None:
         family, others = self._family, len(self._family.problem.variables) - 1
-        if others and not family.problem.classes:
+        if others and not family.problem.classes and not family.problem.sorts:
             budget = family.budget.part(_OPTIMISING * min(others, 4))
             point = (
                 mildest_failure(family.problem, family.constant, self._way, self._way * start, budget) or {}
@@ -212,6 +252,8 @@ class _Narrowing:
     def _check_below(self, harder: fmpq) -> tuple[fmpq, End]:
         """Try a closed form such as 1/e, which says more and is often easier to prove; then a decimal."""
         family, easier, edge = self._family, harder - self._tolerance, self._way * self._bad
+        if not family.integer and easier < self._untouched[0] < harder:  # it may hold at this value alone
+            easier = self._untouched[0]
         guess = fmpq(0) if abs(edge) < self._unit / 100 else recognised(edge, 1e-9)
         if guess is not None and not family.integer:
             if isinstance(guess, fmpq):

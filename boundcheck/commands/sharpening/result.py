@@ -36,10 +36,14 @@ class Sharp(Displayed):
     fails: End | None = None
     beyond_scope: End | None = None
     """A failure outside the scope, at a value which holds within it."""
+    among: str = ""
+    """The values of the constant among which this is the best, if the claim may hold again beyond them."""
+    elsewhere: End | None = None
+    """Such a value."""
     monotone: bool = False
     """The claim was shown to get only harder past the failing end, among values of the ends' sign."""
     hopeless: bool = False
-    """The claim failed for every value tried."""
+    """The claim was shown to fail for every value."""
     detail: str = ""
 
     @property

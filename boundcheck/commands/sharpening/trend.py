@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from boundcheck.builtins.ranges import Box, range_of
 from boundcheck.claims.problem import Problem
-from boundcheck.language.tree import Expr, Op, Var, op, variables
+from boundcheck.language.tree import BINDERS, EXPECTATIONS, Expr, Op, op, scoped, variables
 
 _INCREASING = {"+", "min", "max", "and", "or", "ind"}
 _INCREASING |= {"exp", "log", "log2", "sqrt", "floor", "ceil", "sinh", "tanh", "factorial"}
+_KEEP_ORDER = {"sum", "E", "P", "max_over", "min_over", "sup_over", "inf_over", "forall", "for_real"}
 
 
 def only_harder(problem: Problem, constant: str, way: int, box: Box) -> bool:
@@ -24,15 +25,10 @@ def _trend(expr: Expr, name: str, box: Box) -> int | None:
         return 0
     if not isinstance(expr, Op):
         return 1
-    if expr.name in ("sum", "E", "P"):
-        if any(name in variables(arg) for arg in expr.args[1:]):
+    if expr.name in BINDERS or expr.name in EXPECTATIONS:
+        if expr.name not in _KEEP_ORDER or any(name in variables(part) for part, _ in [*scoped(expr)][1:]):
             return None
-        bound = {
-            part.name
-            for arg in expr.args[1:]
-            for part in getattr(arg, "args", [arg])
-            if isinstance(part, Var)
-        }
+        bound = next(scoped(expr))[1]
         return _trend(expr.args[0], name, {other: side for other, side in box.items() if other not in bound})
     trends = [_trend(arg, name, box) for arg in expr.args]
 

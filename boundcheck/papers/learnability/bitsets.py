@@ -14,22 +14,22 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from boundcheck.papers.learnability.lanes import (
-    LANES,
-    add_shared,
+from boundcheck.runtime.compiling import compiled
+from boundcheck.runtime.lanes import (
+    NARROW_LANES,
     all_below,
-    least,
-    load,
+    bit_count,
+    bit_counts,
+    broadcast_narrow,
+    load_narrow,
     peek,
     pext,
     pointer,
-    popcount,
     shift_down,
-    spread,
+    smaller,
     store,
     take_ticket,
 )
-from boundcheck.runtime.compiling import kernel
 
 Pointer = Any
 
@@ -52,7 +52,7 @@ _MOST_TABLED = 256
 _HAS_PEXT = "+bmi2" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
-@kernel
+@compiled
 def gather_bits(word: int, mask: int) -> int:
     """What the `pext` instruction computes, for processors that lack it."""
     gathered, place = 0, 0
@@ -67,52 +67,58 @@ def gather_bits(word: int, mask: int) -> int:
 _gather = pext if _HAS_PEXT else gather_bits
 
 
-@kernel
+@compiled
 def _offset(candidate: int, words: int) -> int:
-    """Where a candidate's first word lies. Its other side is LANES further, its next word 2 LANES."""
-    return (candidate & -LANES) * words * 2 + (candidate & (LANES - 1))
+    """Where a candidate's first word lies. Its other side is NARROW_LANES further, its next word 2 NARROW_LANES."""
+    return (candidate & -NARROW_LANES) * words * 2 + (candidate & (NARROW_LANES - 1))
 
 
-@kernel
+@compiled
 def _padded(count: int) -> int:
-    return (count + LANES - 1) & -LANES
+    return (count + NARROW_LANES - 1) & -NARROW_LANES
 
 
-@kernel
+@compiled
 def _slacks(bits: Pointer, ends: Pointer, cells: int, own: int, theirs: int, need: int) -> Any:
     """The slacks of one candidate with a block of them. One below `need` is only known to be below."""
-    slack, at = spread(UNLIMITED), 0
+    slack, at = broadcast_narrow(UNLIMITED), 0
     for cell in range(cells):
-        both_in = in_out = out_in = both_out = spread(0)
-        end = ends[cell] * 2 * LANES
+        both_in = in_out = out_in = both_out = broadcast_narrow(0)
+        end = ends[cell] * 2 * NARROW_LANES
         while True:
-            inside, outside = spread(bits[own + at]), spread(bits[own + at + LANES])
-            their_inside, their_outside = load(bits, theirs + at), load(bits, theirs + at + LANES)
-            both_in = add_shared(both_in, inside, their_inside)
-            in_out = add_shared(in_out, inside, their_outside)
-            out_in = add_shared(out_in, outside, their_inside)
-            both_out = add_shared(both_out, outside, their_outside)
-            at += 2 * LANES
+            inside, outside = (
+                broadcast_narrow(bits[own + at]),
+                broadcast_narrow(bits[own + at + NARROW_LANES]),
+            )
+            their_inside, their_outside = (
+                load_narrow(bits, theirs + at),
+                load_narrow(bits, theirs + at + NARROW_LANES),
+            )
+            both_in = both_in + bit_counts(inside & their_inside)
+            in_out = in_out + bit_counts(inside & their_outside)
+            out_in = out_in + bit_counts(outside & their_inside)
+            both_out = both_out + bit_counts(outside & their_outside)
+            at += 2 * NARROW_LANES
             if at == end:
                 break
-        slack = least(slack, least(least(both_in, in_out), least(out_in, both_out)))
-        if all_below(slack, spread(need)):
+        slack = smaller(slack, smaller(smaller(both_in, in_out), smaller(out_in, both_out)))
+        if all_below(slack, broadcast_narrow(need)):
             break
     return slack
 
 
-@kernel
+@compiled
 def _tabulate(node: Pointer, need: int) -> None:
     """The slack of each candidate with each later one."""
     bits, ends, table = pointer(node[BITS]), pointer(node[ENDS]), pointer(node[SLACK])
     words, cells, stride = node[WORDS], node[CELLS], _padded(node[COUNT])
     for candidate in range(node[COUNT] - 1):
         own = _offset(candidate, words)
-        for block in range((candidate + 1) & -LANES, stride, LANES):
+        for block in range((candidate + 1) & -NARROW_LANES, stride, NARROW_LANES):
             store(table, candidate * stride + block, _slacks(bits, ends, cells, own, block * words * 2, need))
 
 
-@kernel
+@compiled
 def _partners(node: Pointer, need: int, members: Pointer, row: Pointer) -> int:
     """List the later candidates that go with the chosen one, leaving their slacks in `row`."""
     bits, ends, words, cells = pointer(node[BITS]), pointer(node[ENDS]), node[WORDS], node[CELLS]
@@ -123,17 +129,17 @@ def _partners(node: Pointer, need: int, members: Pointer, row: Pointer) -> int:
             count += row[candidate] >= need
         return count
     own = _offset(chosen, words)
-    for block in range((chosen + 1) & -LANES, node[COUNT], LANES):
+    for block in range((chosen + 1) & -NARROW_LANES, node[COUNT], NARROW_LANES):
         slack = _slacks(bits, ends, cells, own, block * words * 2, need)
-        if not all_below(slack, spread(need)):
+        if not all_below(slack, broadcast_narrow(need)):
             store(row, block, slack)
-            for candidate in range(block, block + LANES):
+            for candidate in range(block, block + NARROW_LANES):
                 members[count] = candidate
                 count += (row[candidate] >= need) & (candidate > chosen)
     return count
 
 
-@kernel
+@compiled
 def _keep_core(node: Pointer, members: Pointer, count: int, need: int, missing: int, degrees: Pointer) -> int:
     """Cliques: the `missing` items go together in pairs, so drop members with too few partners."""
     slack, stride = pointer(node[SLACK]), _padded(node[COUNT])
@@ -155,7 +161,7 @@ def _keep_core(node: Pointer, members: Pointer, count: int, need: int, missing: 
     return count
 
 
-@kernel
+@compiled
 def _rank(keys: Pointer, count: int, order: Pointer, starts: Pointer) -> None:
     """Indices by rising key, roughly: a counting sort on the leading bits. Only speed depends on it."""
     lowest = highest = keys[0]
@@ -176,7 +182,7 @@ def _rank(keys: Pointer, count: int, order: Pointer, starts: Pointer) -> None:
         starts[bucket] += 1
 
 
-@kernel
+@compiled
 def _split_cells(node: Pointer, sizes: Pointer) -> int:
     """The size of each half into which the chosen item cuts a cell; returns the words that they fill."""
     bits, ends = pointer(node[BITS]), pointer(node[ENDS])
@@ -185,44 +191,44 @@ def _split_cells(node: Pointer, sizes: Pointer) -> int:
     for cell in range(node[CELLS]):
         inside = outside = 0
         while word < ends[cell]:
-            inside += popcount(bits[own + word * 2 * LANES])
-            outside += popcount(bits[own + word * 2 * LANES + LANES])
+            inside += bit_count(bits[own + word * 2 * NARROW_LANES])
+            outside += bit_count(bits[own + word * 2 * NARROW_LANES + NARROW_LANES])
             word += 1
         sizes[2 * cell], sizes[2 * cell + 1] = inside, outside
         words += (inside + 63) // 64 + (outside + 63) // 64
     return words
 
 
-@kernel
+@compiled
 def _pack(node: Pointer, child: Pointer, halves: Pointer, sources: Pointer) -> None:
     """Copy the candidates at the offsets `sources` into the child, whose cells are `halves` in order."""
     bits, ends, packed = pointer(node[BITS]), pointer(node[ENDS]), pointer(child[BITS])
     own, words, count = _offset(node[CHOSEN], node[WORDS]), child[WORDS], child[COUNT]
-    for at in range(0, _padded(count) * words * 2, LANES):
-        store(packed, at, spread(0))
+    for at in range(0, _padded(count) * words * 2, NARROW_LANES):
+        store(packed, at, broadcast_narrow(0))
     filled = 0
     for position in range(child[CELLS]):
         cell, side = halves[position] >> 1, halves[position] & 1
         for word in range(ends[cell - 1] if cell else 0, ends[cell]):
-            mask = bits[own + (2 * word + side) * LANES]
+            mask = bits[own + (2 * word + side) * NARROW_LANES]
             if mask == 0:
                 continue
-            source, target, shift = word * 2 * LANES, (filled >> 6) * 2 * LANES, filled & 63
-            spills = shift + popcount(mask) > 64
+            source, target, shift = word * 2 * NARROW_LANES, (filled >> 6) * 2 * NARROW_LANES, filled & 63
+            spills = shift + bit_count(mask) > 64
             for member in range(count):
                 origin, at = sources[member] + source, _offset(member, words) + target
-                inside, outside = _gather(bits[origin], mask), _gather(bits[origin + LANES], mask)
+                inside, outside = _gather(bits[origin], mask), _gather(bits[origin + NARROW_LANES], mask)
                 packed[at] |= inside << shift
-                packed[at + LANES] |= outside << shift
+                packed[at + NARROW_LANES] |= outside << shift
                 if spills:
-                    packed[at + 2 * LANES] = shift_down(inside, 64 - shift)
-                    packed[at + 3 * LANES] = shift_down(outside, 64 - shift)
-            filled += popcount(mask)
+                    packed[at + 2 * NARROW_LANES] = shift_down(inside, 64 - shift)
+                    packed[at + 3 * NARROW_LANES] = shift_down(outside, 64 - shift)
+            filled += bit_count(mask)
         filled = (filled + 63) & -64
         pointer(child[ENDS])[position] = filled >> 6
 
 
-@kernel
+@compiled
 def _place(node: Pointer, child: Pointer, count: int, words: int, tabled: bool) -> None:
     """Lay out the child's arrays after its parent's."""
     child[COUNT], child[WORDS], child[CELLS] = count, words, 2 * node[CELLS]
@@ -234,7 +240,7 @@ def _place(node: Pointer, child: Pointer, count: int, words: int, tabled: bool) 
     child[FREE] = child[SLACK] + 8 * _padded(count) * (count if tabled else 1)
 
 
-@kernel
+@compiled
 def advance(state_at: int, shared_at: int) -> int:
     """Walk on until SIZE items are found, or there is a reason to stop.
 

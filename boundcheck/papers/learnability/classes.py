@@ -190,7 +190,8 @@ def _names(names: Iterable[object] | None, count: int, what: str) -> tuple[str, 
 
 def _neighbours(lists: Any, points: int, names: tuple[str, ...] | None) -> Neighbours:
     index_of = {name: x for x, name in enumerate(names or map(str, range(points)))}
-    if isinstance(lists, Mapping):
+    by_name = isinstance(lists, Mapping)
+    if by_name:
         keyed = {str(key): reached for key, reached in lists.items()}
         for key in [*keyed, *index_of]:
             if key not in index_of:
@@ -204,9 +205,14 @@ def _neighbours(lists: Any, points: int, names: tuple[str, ...] | None) -> Neigh
             f"The perturbation has {len(lists)} neighbour lists, but there are {points} points."
         )
 
+    # Points may be named by numbers. Those in the lists are names too if the keys are, or if they are no indices.
+    lists = [as_list(reached, f"The neighbour list of point {x}") for x, reached in enumerate(lists)]
+    listed = {str(entry) for reached in lists for entry in reached}
+    by_name = listed <= index_of.keys() and (by_name or not listed <= set(map(str, range(points))))
+
     def index(entry: Any, place: str) -> int:
-        if isinstance(entry, str) and entry in index_of:
-            return index_of[entry]
+        if by_name or (isinstance(entry, str) and entry in index_of):
+            return index_of[str(entry)]
         if isinstance(entry, bool) or not isinstance(entry, Real | Decimal):
             raise BoundcheckError(f"{place} holds {_shown(entry)}, which is not a point's index or name.")
         number: Any = entry
@@ -215,9 +221,8 @@ def _neighbours(lists: Any, points: int, names: tuple[str, ...] | None) -> Neigh
         return int(number)
 
     checked = []
-    for x, reached in enumerate(lists):
+    for x, entries in enumerate(lists):
         place = f"The neighbour list of point {x}"
-        entries = as_list(reached, place)
         if not entries:
             raise BoundcheckError(f"{place} is empty. Write [{x}] for a point that cannot be moved.")
         checked.append(tuple(sorted({index(entry, place) for entry in entries})))

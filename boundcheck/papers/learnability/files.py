@@ -3,7 +3,7 @@
 import difflib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -17,7 +17,8 @@ from boundcheck.papers.learnability.classes import (
     require_entries,
 )
 from boundcheck.papers.learnability.geometry import balls
-from boundcheck.papers.learnability.tables import number_in, read_grid, require_rectangle, split_rows
+from boundcheck.papers.learnability.strays import labels_only
+from boundcheck.papers.learnability.tables import Grid, number_in, require_rectangle, split_grid, split_rows
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import FilePath, read_text
 
@@ -42,6 +43,8 @@ def read_class(
     rows: str | None = None,
     header: bool | None = None,
     names: bool | None = None,
+    drop: str | Iterable[str] = (),
+    keep_all: bool = False,
     perturbation: FilePath | None = None,
     coordinates: FilePath | None = None,
     radius: object = None,
@@ -51,6 +54,7 @@ def read_class(
 
     `rows` says whether a table's rows are `"hypotheses"` (the default) or `"points"`. `header` and `names`
     say whether delimited text has a header and a first column of names, where that is not evident.
+    `drop` names rows and columns that hold no labels. With `keep_all`, no other is suspected of that.
     The perturbation comes from the class's own file, from the file `perturbation`, or from balls of
     `radius` in `norm` (2 by default) around coordinates.
     """
@@ -61,7 +65,13 @@ def read_class(
     if radius is not None and perturbation is not None:
         raise BoundcheckError("Give either --perturbation or --radius, not both.")
     paths = _paths(files)
-    sources = [_read_source(path, rows, header, names, alone=len(paths) == 1) for path in paths]
+    dropped = [drop] if isinstance(drop, str) else list(drop)
+
+    def read_grid(path: Path, text: str) -> Grid:
+        grid = split_grid(path, text, header=header, names=names)
+        return labels_only(path, grid, drop=dropped, keep_all=keep_all)
+
+    sources = [_read_source(path, rows, read_grid, alone=len(paths) == 1) for path in paths]
     H = sources[0].H if len(paths) == 1 else _stack(paths, [source.H for source in sources])
     if perturbation is not None:
         lists = _read_json(Path(perturbation))
@@ -106,13 +116,13 @@ def _paths(files: FilePath | Iterable[FilePath]) -> list[Path]:
 
 
 def _read_source(
-    path: Path, rows: str | None, header: bool | None, names: bool | None, *, alone: bool
+    path: Path, rows: str | None, read_grid: Callable[[Path, str], Grid], *, alone: bool
 ) -> _Source:
     fields: dict[str, Any] = {}
     row_names = column_names = None
     data = _read_data(path)
     if isinstance(data, str):
-        grid = read_grid(path, data, header=header, names=names)
+        grid = read_grid(path, data)
         values = {cell: number_in(cell) for row in grid.cells for cell in row}
         for line, row in zip(grid.lines, grid.cells, strict=True):
             for cell in dict.fromkeys(row):

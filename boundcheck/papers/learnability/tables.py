@@ -19,9 +19,12 @@ from boundcheck.papers.learnability.classes import require_entries
 from boundcheck.runtime.errors import BoundcheckError
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d{1,6})?", re.ASCII)
-_GAPS = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "inf", "-inf", "infinity", "?", "-"})
+GAPS = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "null", "inf", "-inf", "infinity", "?", "-"})
 _CORNERS = frozenset({"", "id", "index", "name", "model", "hypothesis", "classifier", "point", "example"})
 _COLUMN_TITLES = _CORNERS | {"label", "labels", "class", "prediction", "predictions", "predicted", "pred"}
+_ID_TITLE = re.compile(
+    r"[a-z]I[dD]$|(?i:[_. -](id|idx|index|name)$|^(idx|uid|uuid|file|filename|unnamed: \d+)$)"
+)
 _SAMPLED_LINES = 50
 _MANY_UNSEEN = 4
 
@@ -42,7 +45,12 @@ def number_in(cell: str) -> Decimal | None:
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def read_grid(path: Path, text: str, *, header: bool | None, names: bool | None) -> Grid:
+def is_name_title(cell: str) -> bool:
+    """Whether it could head a column of names, as `id` and `ImageId` do."""
+    return cell.lower().lstrip("# ") in _CORNERS or bool(_ID_TITLE.search(cell))
+
+
+def split_grid(path: Path, text: str, *, header: bool | None, names: bool | None) -> Grid:
     """Split a table of labels. `header` and `names` say whether it has them; None is to find out."""
     lines, rows = split_rows(path, text)
     if header is not False and _lacks_corner(rows):
@@ -59,9 +67,7 @@ def read_grid(path: Path, text: str, *, header: bool | None, names: bool | None)
     cells = [row[start:] for row in rows[skip:]]
     if not cells or not cells[0]:
         raise BoundcheckError(f"{path} has names but no labels.")
-    grid = Grid(cells, lines[skip:], top[start:] if header else None, left[skip:] if names else None)
-    _refuse_slips(path, grid)
-    return grid
+    return Grid(cells, lines[skip:], top[start:] if header else None, left[skip:] if names else None)
 
 
 def split_rows(path: Path, text: str) -> tuple[list[int], list[list[str]]]:
@@ -156,11 +162,13 @@ def _are_names(
     body = {*body, *(cell for cell in other if cell in margin and number_in(cell) is None)}
     known = {number_in(cell) if number_in(cell) is not None else cell for cell in body}
     unseen = [cell for cell in margin if cell not in known and number_in(cell) not in known]
+    if not unseen and len(margin) > 2 and _counts_up(margin) and number_in(margin[0]) == 0:
+        return None  # pandas numbers its rows and columns so
     if not unseen or not all(margin):
         return False
     numeric_body = any(isinstance(label, Decimal) for label in known)
     if _all_words(margin) and numeric_body and len(unseen) == len(margin):
-        return not _GAPS.issuperset(cell.lower() for cell in margin)
+        return not GAPS.issuperset(cell.lower() for cell in margin)
     if not _distinct(margin):
         return None if len(set(unseen)) >= max(_MANY_UNSEEN, 2 * len(known)) else False
     labels_recur = 2 * len(known) <= body_cells
@@ -188,7 +196,7 @@ def _find_margins(
     body, body_cells = {cell for row in inner for cell in row}, sum(map(len, inner))
     # The corner belongs to both margins, so each is judged without it where the other may exist.
     across, down = top[names is not False :], left[header is not False :]
-    titled = corner.lower().lstrip("# ") in _CORNERS and corner not in body and corner not in down
+    titled = is_name_title(corner) and corner not in body and corner not in down
     named = all(m and _distinct(m) and (corner or _all_words(m) or _counts_up(m)) for m in (across, down))
     titled = titled or (_all_words([corner]) and corner not in body and all(map(_counts_up, (across, down))))
     if titled and named and header is not False and names is not False:
@@ -203,50 +211,16 @@ def _find_margins(
         has_names = _are_names(left, rest, len(rows) * (len(top) - 1))
     if has_header is None:
         raise BoundcheckError(
-            f"{path}, line {line} ({_sample(top)}) could be a header or a row of labels. "
+            f"{path}, line {line} ({sample(top)}) could be a header or a row of labels. "
             "Say which with --header or --no-header."
         )
     if has_names is None:
         raise BoundcheckError(
-            f"The first column of {path} ({_sample(left)}) could hold names or labels. "
+            f"The first column of {path} ({sample(left)}) could hold names or labels. "
             "Say which with --names or --no-names."
         )
     return has_header, has_names
 
 
-def _sample(cells: Sequence[str]) -> str:
+def sample(cells: Sequence[str]) -> str:
     return ", ".join(cell[:20] for cell in cells[:4]) + (", …" if len(cells) > 4 else "")
-
-
-def _refuse_slips(path: Path, grid: Grid) -> None:
-    """Refuse cells that would silently become labels of their own."""
-    counts = Counter(cell for row in grid.cells for cell in row)
-    words = [cell for cell, _ in counts.most_common() if number_in(cell) is None]
-    slips = {"": "is empty; every cell needs a label"}
-    if len(words) < len(counts):  # among words alone, these could be labels
-        damaged = (word for word in words if word.lower() in _GAPS or re.search(r"^#|\d", word))
-        slips |= {word: f"holds '{word:.40}' among numbers; every cell needs a label" for word in damaged}
-    spellings: dict[str, str] = {}
-    for word in words:
-        usual = spellings.setdefault(word.casefold().removesuffix("."), word)
-        if usual != word and len(word) > 2:
-            slips[word] = (
-                f"holds '{word:.40}' beside '{usual:.40}'. Spell them alike, or use JSON if they differ"
-            )
-    start = 1 + (grid.names is not None)
-    for line, row in zip(grid.lines, grid.cells, strict=True):
-        if not slips.keys().isdisjoint(row):
-            column, cell = next((column, cell) for column, cell in enumerate(row, start) if cell in slips)
-            corner = " If it is a header's corner, add --header --names." * (
-                (line, column, cell) == (1, 1, "")
-            )
-            raise BoundcheckError(f"{path}, line {line}, column {column} {slips[cell]}.{corner}")
-    # A column of words that occur nowhere else, beside labels that all recur, is a column of names.
-    once = {word for word in words if counts[word] == 1}
-    if len(once) == len(grid.cells) >= _MANY_UNSEEN and len(grid.cells[0]) > 2:
-        for index, cell in enumerate(grid.cells[0]):
-            if index and cell in once and {row[index] for row in grid.cells} == once:
-                raise BoundcheckError(
-                    f"{path}, column {index + start} ({_sample([row[index] for row in grid.cells])}) holds names, "
-                    "not labels. Names belong in the first column."
-                )

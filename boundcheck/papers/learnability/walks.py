@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from boundcheck.papers.learnability import bitsets as k
 from boundcheck.papers.learnability.items import Item
-from boundcheck.papers.learnability.lanes import LANES
 from boundcheck.runtime.deadline import Deadline
+from boundcheck.runtime.lanes import NARROW_LANES
 
 Words = NDArray[np.int64]
 
@@ -20,8 +20,8 @@ _TICKETS_PER_THREAD = 32
 
 def _words(count: int) -> Words:
     """Zeros that start on a cache line, so that no block of lanes straddles two."""
-    raw = np.zeros(count + LANES, np.int64)
-    skip = -raw.ctypes.data // 8 % LANES
+    raw = np.zeros(count + NARROW_LANES, np.int64)
+    skip = -raw.ctypes.data // 8 % NARROW_LANES
     return raw[skip : skip + count]
 
 
@@ -50,11 +50,11 @@ class Root:
     def __init__(self, items: list[Item], rows: int) -> None:
         self.items = items
         self.words = -(-rows // 64)
-        self.padded = -(-len(items) // LANES) * LANES
+        self.padded = -(-len(items) // NARROW_LANES) * NARROW_LANES
         text = b"".join([side.to_bytes(8 * self.words, "little") for item in items for side in item[:2]])
         sides = np.frombuffer(text.ljust(16 * self.words * self.padded, b"\0"), "<i8")
         self.bits = _words(sides.size)
-        self.bits[:] = sides.reshape(-1, LANES, 2, self.words).transpose(0, 3, 2, 1).ravel()
+        self.bits[:] = sides.reshape(-1, NARROW_LANES, 2, self.words).transpose(0, 3, 2, 1).ravel()
         self.ends = np.array([self.words], np.int64)
         self.ids = np.arange(len(items), dtype=np.int64)
 

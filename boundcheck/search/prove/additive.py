@@ -165,10 +165,10 @@ def by_tangents(search: "Search", goal: Goal) -> Iterator[Plan]:
 
 
 def by_expansion(search: "Search", goal: Goal) -> Iterator[Plan]:
-    """Each body as a combination of its monomials; a product of independent variables has the product of their means."""
+    """Each body as a combination of its monomials. Independent factors have the product of their means."""
     for measure in measures(goal):
         steps: list[Plan] = []
-        for atom, body in measure.bodies.items() if in_target(goal, measure) else ():
+        for body in measure.bodies.values() if in_target(goal, measure) else ():
             term = measure.at_point(body)
             if any(map(measure.varies, term.denominator.atoms)) or term.size > 30:
                 continue

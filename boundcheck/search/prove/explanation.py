@@ -66,7 +66,7 @@ class _Narrator:
                 else self._other,
             )(goal, step, left)
 
-    def _other(self, goal, step, left):
+    def _other(self, goal: Goal, step: Step, left: list[tuple[Goal, Step]]) -> Iterator[str]:
         yield f"{step.rule}({', '.join(map(to_text, step.args))})"
         for each in left[:-1]:
             yield from _indented(self.lines(*each))

@@ -80,7 +80,7 @@ class _Interpolation:
         hard = self._of_x(self._body)
         if isinstance(hard, Op) and hard.name == "*" and variables(hard) & measure.bound:  # p[i]*g(x[i])
             self._weight = op("*", *(each for each in hard.args if variables(each) & measure.bound))
-            hard = op("*", *(each for each in hard.args if not variables(each) & measure.bound) or [ONE])
+            hard = op("*", *([each for each in hard.args if not variables(each) & measure.bound] or [ONE]))
         self._hard = hard
         others = [self._of_x(body) for other, body in measure.bodies.items() if other != atom]
         self._others = [

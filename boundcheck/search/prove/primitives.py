@@ -38,7 +38,7 @@ def antidifference(term: Term, name: str, context: Context, budget: Budget) -> T
 def _undone(
     term: Term, name: str, operator: Callable[[Term], Term], more: list[Term], budget: Budget
 ) -> Term | None:
-    """Guesses are the term's own parts, times what its derivative could have lost, and then their derivatives' parts."""
+    """Guess the term's own parts, times what a derivative could have lost, and then their derivatives' parts."""
     if not term:
         return term
     x = variable(name)

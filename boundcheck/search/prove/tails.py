@@ -141,7 +141,9 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
             key: term_tree(value) if isinstance(value, Term) else value for key, value in values.items()
         }
         show = instance(replace(goal, context=read.context), CLASSICAL[name], trees)[1]
-        assert isinstance(show, Op) and isinstance(chance := show.args[0], Op)
+        assert isinstance(show, Op)
+        chance = show.args[0]
+        assert isinstance(chance, Op)
         event = substitute(chance.args[0], {drawn(chance.args[1])[1][0]: draw.args[1]})
         first = flipped if values["g"] == op("neg", shape) and drawn(draw)[0].name == "Any" else []
         return name, [*first, cited(name, **trees)], (_UNIT, op("ind", event))

@@ -76,9 +76,10 @@ def closed_forms(search: "Search", goal: Goal) -> Iterator[Plan]:
         for atom, body in measure.bodies.items():
             with suppress(*DEAD_ENDS):
                 term = measure.at_point(body)
-                if not _is_solved(goal, atom) and _is_explicit(term, name):
-                    if (found := undo(term, name, context.with_defined(term), search.budget)) is not None:
-                        yield _telescope(measure, body, 0, measure.as_body(found))
+                if _is_solved(goal, atom) or not _is_explicit(term, name):
+                    continue
+                if (found := undo(term, name, context.with_defined(term), search.budget)) is not None:
+                    yield _telescope(measure, body, 0, measure.as_body(found))
 
 
 def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
@@ -138,7 +139,8 @@ def _by_comparison(search: "Search", measure: Measure, body: Expr, way: int) -> 
             continue
         context = measure.point.goal.context.with_defined(term)
         if measure.frame.name == "sum" and simpler != body:
-            if (exact := primitives.antidifference(term, name, context, search.budget)) is not None:
+            exact = primitives.antidifference(term, name, context, search.budget)
+            if exact is not None:
                 yield _telescope(measure, body, way, measure.as_body(exact))
                 continue
         if (integral := primitives.antiderivative(term, name, context, search.budget)) is None:
@@ -216,7 +218,7 @@ def by_splitting(search: "Search", goal: Goal) -> Iterator[Plan]:
         for atom in in_target(goal, measure)
     ]
     for measure, atom in own:
-        low, high = measure.frame.args[2:]
+        low = measure.frame.args[2]
         shape = substitute(measure.bodies[atom], {min(measure.bound): PLACE})
         if any(fact.signs == {0} and atom in fact.term.atoms for fact in goal.context.facts):
             continue

@@ -211,7 +211,7 @@ class _Multipliers:
         equations += [entry for i, row in enumerate(matrix) if not row[i] for entry in row if entry]
         if equations:
             factors = [factor for factor, power in equations[0].factors()[1] if power > 0]
-            for factor, atom in [(factor, atom) for factor in factors for atom in self._free(factor)[-1:]]:
+            for factor, atom in [(each, own) for each in factors for own in self._free(each)[-1:]]:
                 if (parts := factor.linear(atom)) is not None:
                     value = {atom: -parts[1] / parts[0]}
                     others, own, kept = (

@@ -59,8 +59,9 @@ class _Floats:
             shortfall = self.shortfall(without_not(expr.args[0]))
             return np.where(np.isnan(shortfall), np.nan, shortfall <= 0)
         if expr.name == "E" and len(expr.args) == 2 and (law := drawn(expr.args[1])[0]).name == "Binomial":
-            if isinstance(law.args[0], Num) and law.args[0].value <= 64:
-                n, p, total, ways = int(law.args[0].value.p), self(law.args[1]), 0.0, 1.0
+            trials = law.args[0]
+            if isinstance(trials, Num) and trials.value <= 64:
+                n, p, total, ways = int(trials.value.p), self(law.args[1]), 0.0, 1.0
                 for k in range(n + 1):
                     body = _Floats({**self._values, drawn(expr.args[1])[1][0]: np.float64(k)})(expr.args[0])
                     total, ways = total + ways * p**k * (1 - p) ** (n - k) * body, ways * (n - k) / (k + 1)

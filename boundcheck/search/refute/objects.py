@@ -1,6 +1,6 @@
 """Counterexamples among sequences, vectors, functions and laws.
 
-The sizes are gone through from the smallest, again and again with more work, so the first witness is about the smallest.
+The sizes are tried from the smallest, again and again with more work, so the first witness is about the smallest.
 """
 
 import contextlib

@@ -16,8 +16,8 @@ from typing import Any
 from boundcheck.exact.outcomes import TooLarge
 from boundcheck.papers.learnability.claims.gates import FALSE, TRUE, Gates
 from boundcheck.papers.learnability.claims.profiles import DIMENSIONS, Limits, Measure
-from boundcheck.papers.learnability.claims.ranges import ClassRange
-from boundcheck.papers.learnability.claims.vocabulary import FUNCTIONS, WITHOUT_PERTURBATION
+from boundcheck.papers.learnability.claims.ranges import PERTURBATION, ClassRange
+from boundcheck.papers.learnability.claims.vocabulary import FUNCTIONS
 from boundcheck.papers.learnability.classes import HypothesisClass
 from boundcheck.papers.learnability.definition import NOTIONS
 from boundcheck.papers.learnability.items import PlainSearch, Problem
@@ -26,6 +26,7 @@ from boundcheck.runtime.budget import Budget
 
 MAX_FUNCTIONS = 4096
 _MOST_CHOICES = 256
+_UNPERTURBED = {each.name for each in FUNCTIONS if PERTURBATION in each.symmetries}
 
 Option = tuple[int, tuple[int, ...]]
 """A point, and its label or pair of labels."""
@@ -52,7 +53,7 @@ class Question:
         self._functions = list(product(range(labels), repeat=points))
         self.members = [gates.fresh() for _ in self._functions]
         self._perturbed = not allowed.identity and any(
-            measure.of.steps or measure.function not in WITHOUT_PERTURBATION for measure, _, _ in limits
+            measure.of.steps or measure.function not in _UNPERTURBED for measure, _, _ in limits
         )
         self.arcs = self._make_arcs(allowed)
         self._dimensions = sorted(

@@ -33,7 +33,7 @@ class NoneInDomain(Rejected):
 
 
 def top_level(problem: Problem) -> int:
-    return max(allowed.points for allowed in problem.classes)
+    return max(int(allowed.points) for allowed in problem.classes)
 
 
 def grid_points(grid: domain.Grid, budget: Budget) -> list[Point]:

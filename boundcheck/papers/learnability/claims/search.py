@@ -1,5 +1,6 @@
 """The search for the smallest class that breaks a claim: by Z3 where it can, else by enumeration."""
 
+import json
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -37,8 +38,8 @@ def class_findings(problem: Problem, budget: Budget) -> Iterator[Finding]:
     if problem.reals:
         reason = "no counterexample at sample values; a claim about classes is checked over integers only"
     try:
-        for best in _search(problem, budget):
-            yield best
+        for finding in _search(problem, budget):
+            yield (best := replace(finding, notes=tuple(_unasked_perturbations(problem, finding))))
     except OutOfTime:
         reason = "the time ran out"
     except (Undecided, Rejected) as error:
@@ -51,6 +52,16 @@ def class_findings(problem: Problem, budget: Budget) -> Iterator[Finding]:
     elif best.verdict != "unknown":
         reason = "there may be a smaller class"
     yield replace(best, detail="; ".join(filter(None, [best.detail, reason])))
+
+
+def _unasked_perturbations(problem: Problem, finding: Finding) -> Iterator[str]:
+    for allowed in problem.classes:
+        reached = json.loads(finding.witness.get(allowed.name, "{}")).get("perturbation") or ()
+        if not allowed.restrictions and any(own != [x] for x, own in enumerate(reached)):
+            yield (
+                f"This {allowed.name} has a perturbation, since a class ranges over all of them. "
+                f"For ordinary classes, add 'identity' to the declaration of {allowed.name}."
+            )
 
 
 def _search(problem: Problem, budget: Budget) -> Iterator[Finding]:

@@ -1,11 +1,16 @@
 """The CSV file of a table. Each row is written as it finishes, and a rerun takes up where it stopped."""
 
 import csv
+import io
 import re
+import tempfile
+import uuid
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import zip_longest
 from pathlib import Path
 
+from filelock import FileLock
 from flint import fmpq
 
 from boundcheck.exact.rationals import decimal_text, rational_text, to_fraction
@@ -29,7 +34,19 @@ class Ledger:
     def __init__(self, path: FilePath) -> None:
         self._path = Path(path)
         require_writable(path)
-        text = read_text(path, max_bytes=MAX_FILE_BYTES) if self._path.is_file() else ""
+        # The lock is not on the file itself, which is replaced whenever a row changes.
+        name = uuid.uuid5(uuid.NAMESPACE_URL, ascii((Path.home(), self._path.resolve())))
+        self._lock = FileLock(Path(tempfile.gettempdir(), f"boundcheck-{name}.lock"))
+        with self._lock:
+            self._load()
+
+    def _stamp(self) -> tuple[int, ...]:
+        status = self._path.stat() if self._path.is_file() else None
+        return (status.st_ino, status.st_size, status.st_mtime_ns) if status else ()
+
+    def _load(self) -> None:
+        path = self._path
+        text = read_text(path, max_bytes=MAX_FILE_BYTES) if path.is_file() else ""
         self._lines = text.splitlines() if text.strip() else [",".join(COLUMNS)]
         header, self._delimiter, self._columns = self._find_header()
         self._places: dict[Instance, int] = {}
@@ -49,15 +66,28 @@ class Ledger:
                 self._places[result.problem] = place
         if text != self._text():
             write_whole(path, self._text())
+        self._seen = self._stamp()
 
     def record(self, results: Iterable[Optimum]) -> None:
-        """Add rows, or replace intervals with what is now known."""
+        """Add rows, or replace intervals with what is now known. Another run may have written in between."""
+        with self._lock:
+            if self._stamp() != self._seen:
+                self._load()
+            self._merge(results)
+            self._seen = self._stamp()
+
+    def _merge(self, results: Iterable[Optimum]) -> None:
         known, rewrite = len(self._lines), False
         for result in results:
-            if self.rows.get(result.problem) != result:
+            old = self.rows.get(result.problem)
+            if old is not None and max(old.low, result.low) <= min(old.high, result.high):
+                result = Optimum.of(
+                    result.problem, max(old.low, result.low), min(old.high, result.high), "file"
+                )
+            if old is None or (old.low, old.high) != (result.low, result.high):
                 self.rows[result.problem] = result
                 place = self._places.setdefault(result.problem, len(self._lines))
-                self._lines[place : place + 1] = [self._line(result)]
+                self._lines[place : place + 1] = [self._line(result, *self._lines[place : place + 1])]
                 rewrite |= place < known
         if rewrite:
             write_whole(self._path, self._text())
@@ -71,11 +101,16 @@ class Ledger:
     def _text(self, start: int = 0) -> str:
         return "".join(line + "\n" for line in self._lines[start:])
 
-    def _line(self, result: Optimum) -> str:
+    def _line(self, result: Optimum, old: str = "") -> str:
+        """The cells of the old line that are the user's own are kept."""
         cells = {name: str(int(getattr(result, name))) for name in COLUMNS[:5]}
         cells |= {"low": rational_text(result.low), "high": rational_text(result.high)}
         cells["decimal"] = decimal_text(result.low, up=False, digits=_DIGITS) if result.exact else ""
-        return self._delimiter.join(cells.get(name, "") for name in self._columns)
+        kept = zip_longest(self._columns, _cells(old, self._delimiter), fillvalue="")
+        line = io.StringIO()
+        writer = csv.writer(line, delimiter=self._delimiter, lineterminator="")
+        writer.writerow(cells.get(name, cell) for name, cell in kept)
+        return line.getvalue()
 
     def _find_header(self) -> tuple[int, str, list[str]]:
         for place, line in enumerate(self._lines):
