@@ -1,4 +1,5 @@
 import json
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -10,6 +11,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A script's background job inherits an ignored SIGINT, and would never hear the tests' Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

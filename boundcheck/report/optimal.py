@@ -17,6 +17,7 @@ _ADVICE = {
     "timeout": "The time ran out; raise --timeout.",
     "interrupted": "Interrupted.",
     "memory": "The memory limit was reached; raise --memory.",
+    "scheduler lost": "The Dask scheduler was lost. With --csv, a rerun resumes.",
     "worker lost": "A worker process was lost again and again; it may need more --memory.",
     "too large": "Too large to compute exactly; 'boundcheck bounds' explains the interval.",
 }

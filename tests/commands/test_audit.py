@@ -44,17 +44,17 @@ def papers(tmp_path, monkeypatch):
 
 
 def test_the_table_groups_claims_under_their_statement(cli, papers):
-    outcome = cli("audit", "first")
+    outcome = cli("audit", "first", "--claims")
     rows = [" ".join(line.split()) for line in outcome.out.splitlines() if line]
     assert rows[:9] == [
         "first: A paper",
-        "Theorem 2: FALSE as printed (refuted by printed)",
+        "false Theorem 2: Refuted by printed, at x = 1/2.",
         "refuted statement printed",
         "at x = 1/2",
         "left x^2 = 1/4",
         "right x = 1/2",
         "proved statement repaired (repairs printed)",
-        "Theorem 1: TRUE (proved by square)",
+        "true Theorem 1: Proved by square.",
         "proved statement square",
     ]
     assert "It is asymptotic." in rows
@@ -127,3 +127,19 @@ def test_what_verdicts_say_about_a_theorem(rows, conclusion):
 
     (statement,) = auditing.statements([result(*row.split()) for row in rows])
     assert statement.conclusion == conclusion
+
+
+@pytest.mark.parametrize(
+    ("needs", "shown"), [('refuted = ["printed"]', True), ('proved = ["printed"]', False)]
+)
+def test_a_file_s_headline_is_shown_only_if_its_verdicts_bear_it_out(cli, tmp_path, needs, shown):
+    headline = (
+        f'[[headline]]\nstatement = "Theorem 2"\nstatus = "conditions"\ntext = "It needs x >= 1."\n{needs}'
+    )
+    (tmp_path / "mine.toml").write_text(PAPER + headline)
+    outcome = cli("audit", tmp_path / "mine.toml", "--html", tmp_path / "mine.html")
+    assert ("It needs x" in outcome.out, "It needs x" in (tmp_path / "mine.html").read_text()) == (
+        shown,
+        shown,
+    )
+    assert outcome.code == (not shown)

@@ -141,3 +141,16 @@ def test_monotonicity_is_claimed_only_where_it_is_shown(show, way):
     box = dict.fromkeys("xc", Interval(fmpq(0)))
     shown = [each for each in (1, -1) if only_harder(elaborate(Claim(show=show)), "c", each, box)]
     assert shown == [way] * abs(way)
+
+
+@pytest.mark.parametrize(("show", "value"), [("exp(x) >= 1 + c*x", "1"), ("exp(7*x) >= 1 + c*x", "7")])
+def test_a_claim_that_holds_at_one_value_is_not_called_refuted(show, value):
+    result = sharpen(show, constant="c")
+    assert not result.hopeless
+    assert (result.holds.value, result.holds.finding.verdict) == (value, "proved")
+
+
+def test_an_end_is_not_called_the_best_when_values_beyond_it_work(cli):
+    outcome = cli("sharpen", "x/c <= 1", "--assume", "1 <= x <= 2", "--constant", "c")
+    assert outcome.out.startswith("The smallest c > 0 is between")
+    assert "also holds with c = -1" in outcome.out

@@ -114,7 +114,7 @@ def test_two_readings_name_the_flag(write):
         ("a.csv", "0,1\n0.73,0.27\n", "line 2 holds 0.73; a label is"),
         ("a.csv", "0,1\n1,#DIV/0!\n0,0\n", "line 2, column 2 holds '#DIV/0!' among numbers"),
         ("a.csv", "cat,cat\ncat,Cat\ncat,cat\n", "line 2, column 2 holds 'Cat' beside 'cat'"),
-        ("a.csv", "0,1,knn\n1,1,svm\n0,0,vgg\n1,0,bert\n", "Names belong in the first column"),
+        ("a.csv", "0,1,knn\n1,1,svm\n0,0,vgg\n1,0,bert\n", "--drop column:3"),
         ("a.csv", " \n", "is empty"),
         ("a.json", [[0, 1], [0]], "Hypothesis 1 has 1 labels, but hypothesis 0 has 2"),
         ("a.json", [[0, 1], [0, None]], "Hypothesis 1, point 1 has no label"),

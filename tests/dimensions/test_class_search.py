@@ -20,7 +20,13 @@ from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Rejected
 from boundcheck.papers.learnability import FORMULAS, hypothesis_class
 from boundcheck.papers.learnability.claims.evidence import enumerate_classes
-from boundcheck.papers.learnability.claims.ranges import ClassRange, read_class_range, size_of
+from boundcheck.papers.learnability.claims.ranges import (
+    ALL_SYMMETRIES,
+    PERTURBATION,
+    ClassRange,
+    read_class_range,
+    size_of,
+)
 from boundcheck.papers.learnability.claims.search import class_findings
 from boundcheck.runtime.budget import SECOND, Budget
 
@@ -78,7 +84,9 @@ def test_z3_and_enumeration_find_the_same_smallest_class(measures, relation, ass
 
 def test_enumeration_leaves_out_only_renamings():
     """There are 2^6 reflexive relations on three points, in 16 kinds."""
-    members = ClassRange("H", 3, 1, reflexive=True).members(3, perturbed=True, budget=Budget(math.inf))
+    members = ClassRange("H", 3, 1, reflexive=True).members(
+        3, symmetries=ALL_SYMMETRIES - {PERTURBATION}, budget=Budget(math.inf)
+    )
     assert len(list(members)) == 16
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from boundcheck.algebra.arithmetic import Balls
 from boundcheck.algebra.evaluation import FULL, Evaluator, PrecisionLevel
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.language.parsing import parse
@@ -19,7 +20,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 
 
 def holds(text):
-    return Evaluator(budget=Budget(10 * SECOND)).holds(parse(text), {})
+    return Evaluator(BUILTINS, budget=Budget(10 * SECOND)).holds(parse(text), {})
 
 
 def assert_encloses(evaluator, expr, point):
@@ -36,7 +37,7 @@ def assert_encloses(evaluator, expr, point):
 @settings(max_examples=400)
 @given(numbers(), points)
 def test_enclosures_hold_the_value_and_are_narrow(expr, point):
-    if enclosure := assert_encloses(Evaluator(), expr, point):
+    if enclosure := assert_encloses(Evaluator(BUILTINS), expr, point):
         assert enclosure.high - enclosure.low <= abs(enclosure.high) / 10**15 + Fraction(1, 10**100)
 
 
@@ -44,7 +45,7 @@ def test_enclosures_hold_the_value_and_are_narrow(expr, point):
 @given(numbers(), points, st.sampled_from(FULL))
 def test_each_rung_alone_is_right_or_silent(expr, point, level):
     try:
-        assert_encloses(Evaluator(ladder=(level,)), expr, point)
+        assert_encloses(Evaluator(BUILTINS, ladder=(level,)), expr, point)
     except Undecided:
         return
 
@@ -53,7 +54,7 @@ def test_each_rung_alone_is_right_or_silent(expr, point, level):
 @given(conditions(), points)
 def test_truth_values_follow_the_definition(condition, point):
     try:
-        found = Evaluator().holds(condition, exact(point))
+        found = Evaluator(BUILTINS).holds(condition, exact(point))
     except Undefined:
         found = None
     assert found is expected(condition, point)
@@ -110,9 +111,9 @@ def test_substitution_never_captures(expr, replacement, point):
 )
 def test_exact_ties_are_decided(tie):
     left, right = parse(tie).args
-    assert Evaluator().holds(op("==", left, right), {})
-    assert Evaluator().holds(op("<", left, op("+", right, parse("1e-400"))), {})
-    assert Evaluator().holds(op(">", left, op("+", right, parse("-1e-400"))), {})
+    assert Evaluator(BUILTINS).holds(op("==", left, right), {})
+    assert Evaluator(BUILTINS).holds(op("<", left, op("+", right, parse("1e-400"))), {})
+    assert Evaluator(BUILTINS).holds(op(">", left, op("+", right, parse("-1e-400"))), {})
 
 
 @pytest.mark.parametrize(
@@ -205,13 +206,15 @@ def test_repeated_squaring_does_not_fill_the_memory():
     expr = Var("x")
     for _ in range(15):
         expr = op("*", expr, expr)
-    assert Evaluator(budget=Budget(5 * SECOND)).holds(op(">", expr, Var("x")), {"x": fmpq(3) ** 2000})
+    assert Evaluator(BUILTINS, budget=Budget(5 * SECOND)).holds(
+        op(">", expr, Var("x")), {"x": fmpq(3) ** 2000}
+    )
 
 
 def test_a_function_of_endless_cost_is_not_started_even_without_a_budget():
     endless = Function("f", {"n": Kind.INTEGER}, Kind.NUMBER, lambda n: pytest.fail(), lambda n: float("inf"))
     with pytest.raises(TooLarge):
-        Evaluator({"f": endless}).value(parse("f(3)", functions=["f"]), {})
+        Evaluator(BUILTINS.with_functions({"f": endless})).value(parse("f(3)"), {})
 
 
 def polynomials_in_pieces(names):
@@ -241,7 +244,7 @@ chances = st.sampled_from(["1/3", "1/2", "0", "1/4", "1/e", "2/3", "1"])
 @settings(max_examples=150)
 @given(polynomials_in_pieces(["X"]), st.integers(0, 25), chances)
 def test_binomial_expectations_equal_the_plain_sum(body, n, p):
-    assert_encloses(Evaluator(), parse(f"E[{body}; X ~ Binomial({n}, {p})]"), {})
+    assert_encloses(Evaluator(BUILTINS), parse(f"E[{body}; X ~ Binomial({n}, {p})]"), {})
 
 
 @settings(max_examples=150)
@@ -249,7 +252,7 @@ def test_binomial_expectations_equal_the_plain_sum(body, n, p):
     polynomials_in_pieces(["X", "Y", "Z"]), st.integers(0, 9), chances, chances, st.sampled_from(["0", "1/6"])
 )
 def test_multinomial_expectations_equal_the_plain_sum(body, n, p, q, r):
-    assert_encloses(Evaluator(), parse(f"E[{body}; X, Y, Z ~ Multinomial({n}, {p}, {q}, {r})]"), {})
+    assert_encloses(Evaluator(BUILTINS), parse(f"E[{body}; X, Y, Z ~ Multinomial({n}, {p}, {q}, {r})]"), {})
 
 
 @settings(max_examples=100)
@@ -267,7 +270,7 @@ def test_multinomial_expectations_equal_the_plain_sum(body, n, p, q, r):
     ),
 )
 def test_nested_sums_and_expectations_equal_the_plain_ones(body, template):
-    assert_encloses(Evaluator(), parse(template.format(body)), {})
+    assert_encloses(Evaluator(BUILTINS), parse(template.format(body)), {})
 
 
 @settings(max_examples=60)
@@ -278,15 +281,15 @@ def test_a_sum_enclosed_in_blocks_holds_the_plain_sum(body, low):
         patch.multiple("boundcheck.builtins.binders.adding", _PATIENT_BITS=0, MAX_TERMS=9),
         contextlib.suppress(Undecided),
     ):
-        assert_encloses(Evaluator(ladder=(PrecisionLevel(30, Balls(99), 1),)), expr, {})
+        assert_encloses(Evaluator(BUILTINS, ladder=(PrecisionLevel(30, Balls(99), 1),)), expr, {})
 
 
 def test_a_law_reads_the_outer_variable_that_a_later_draw_hides():
     text = "E[A + B + y; A ~ Binomial(2, 1/2); B ~ Binomial(y, 1/2); y ~ Binomial(3, 1/2)]"
-    assert Evaluator().value(parse(text), {"y": fmpq(10)}) == fmpq(15, 2)
+    assert Evaluator(BUILTINS).value(parse(text), {"y": fmpq(10)}) == fmpq(15, 2)
 
 
 def test_an_expectation_that_is_linear_in_one_count_takes_no_sum_over_outcomes():
     text = "E[N*ind(N >= 500) + M*ind(N < 500); N, M ~ Multinomial(5000, 1/10, 1/10)]"
     closed = "500*(1 + P[X == 500; X ~ Binomial(4999, 1/10)])"
-    assert Evaluator(budget=Budget(SECOND)).holds(parse(f"{text} == {closed}"), {})
+    assert Evaluator(BUILTINS, budget=Budget(SECOND)).holds(parse(f"{text} == {closed}"), {})

@@ -7,15 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boundcheck import BoundcheckError
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import Texts
 from boundcheck.language.latex import to_latex
-from boundcheck.language.parsing import MAX_LENGTH, Parser, parse
+from boundcheck.language.parsing import MAX_LENGTH, parse
 from boundcheck.language.printing import number_text, to_text
 from boundcheck.language.tree import MAX_DEPTH, Num
 from boundcheck.runtime.errors import LimitError
 
 
 def read(text):
-    reader = Parser()
+    reader = Texts(Claim(show=text)).parser
     expr = reader.expression(text)
     reader.finish()
     return expr
@@ -90,8 +92,8 @@ def test_a_name_that_is_never_called_is_a_variable(name):
         ("lg(x)", 1, ["Unknown function 'lg'", "'log'"]),
         ("1 + sqr(x)", 5, ["'sqrt'"]),
         ("2^lg(x)", 3, ["Unknown function 'lg'"]),
-        ("e^-sin(x)", 4, ["Unknown function 'sin'"]),
-        ("sin x", 1, ["Unknown function 'sin'"]),
+        ("e^-sec(x)", 4, ["Unknown function 'sec'"]),
+        ("sin x", 1, ["round brackets"]),
         ("log x", 1, ["round brackets"]),
         ("log^2(x)", 1, ["round brackets"]),
         ("2^log x", 1, ["round brackets"]),
@@ -104,7 +106,6 @@ def test_a_name_that_is_never_called_is_a_variable(name):
         ("x < 1,000 < y", 6, ["without commas"]),
         ("x, y > 0", 2, ["its own comparison"]),
         ("0 < x, y < 1", 6, ["two readings"]),
-        ("|x|", 1, ["abs(x)"]),
         (r"x \leq 1", 3, ["LaTeX"]),
         ("x + * 2", 5, ["Unexpected '*'"]),
         ("(x + 1", 7, ["')' is missing"]),
@@ -112,7 +113,7 @@ def test_a_name_that_is_never_called_is_a_variable(name):
         ("", 1, ["ends too early"]),
         ("1 + (x < 2)", 5, ["ind(…)"]),
         ("x and y < 1", 1, ["comparison"]),
-        ("log(x, 2)", 1, ["takes 1"]),
+        ("exp(x, 2)", 1, ["takes 1"]),
         ("sum(i, 1, 2, 3)", 8, ["index"]),
         ("E[X; X ~ Binomal(3, p)]", 10, ["'Binomial'"]),
         ("E[X; X ~ Binomial(3, p); X ~ Binomial(3, p)]", 26, ["twice"]),

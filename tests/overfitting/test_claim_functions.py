@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from boundcheck.claims.functions import read_object
 
 from boundcheck import BoundcheckError
+from boundcheck.claims.plugins import read_object
 from boundcheck.exact.rationals import to_fraction
 from boundcheck.language.signatures import Kind
 from boundcheck.papers.overfitting import Support

@@ -7,6 +7,7 @@ import pytest
 from proving import accepted, problem_of, steps
 
 from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.kernel.findings import Rejected
 from boundcheck.language.parsing import parse
 
@@ -199,6 +200,6 @@ print(*sys.modules)
 
 
 def test_a_numerator_may_need_a_coarser_root_than_its_fraction():
-    assert Evaluator().holds(parse("1/sinh(1/4) == 2/(exp(1/4) - exp(-1/4))"), {})
+    assert Evaluator(BUILTINS).holds(parse("1/sinh(1/4) == 2/(exp(1/4) - exp(-1/4))"), {})
     show = "(sqrt(z + 1) - 1)/((z + 1)^(1/4) + 2) >= 0"
     assert by_hand(show, ["z >= 0"], [UNFOLD, Z3]).verdict == "proved"

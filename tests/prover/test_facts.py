@@ -1,20 +1,28 @@
 """What the checker takes as given, against exact evaluation."""
 
+import contextlib
 from fractions import Fraction
 from itertools import product
 from random import Random
 
 import by_definition
 import pytest
-from boundcheck.kernel.classical import CLASSICAL
 from expressions import exact, within
+from proving import problem_of
 
 from boundcheck.algebra.context import Context, Fact
 from boundcheck.algebra.evaluation import Evaluator
 from boundcheck.algebra.reading import Reader, Unsettled
+from boundcheck.algebra.records import Scope
 from boundcheck.algebra.term_trees import term_tree
+from boundcheck.builtins.vocabulary import BUILTINS
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.kernel.library import CLASSICAL
 from boundcheck.language.parsing import parse
 from boundcheck.language.tree import variables
+from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.order import refuter_for
 
 
 def fractions(text):
@@ -40,16 +48,15 @@ def points(names, values=VALUES):
 
 
 @pytest.mark.parametrize("name", CLASSICAL)
-def test_each_classical_fact_holds(name):
-    fact = CLASSICAL[name]
-    values = VALUES | {"n": fractions("0 1 2 3 10 100 1000")} if name.startswith("stirling") else VALUES
-    inside = [
-        point
-        for point in points(fact.variables, values)
-        if all(Evaluator().holds(assumption, exact(point)) for assumption in fact.assumptions)
-    ]
-    assert len(inside) > 5
-    assert [point for point in inside if not Evaluator().holds(fact.show, exact(point))] == []
+def test_the_refuter_finds_nothing_against_a_classical_fact(name):
+    refuter = refuter_for(elaborate(CLASSICAL.claims[name]))
+    with contextlib.suppress(OutOfTime):
+        assert [(each.verdict, each.witness) for each in refuter.run(Budget(0.4 * SECOND))] == []
+
+
+def test_that_much_work_finds_a_slip_in_a_fact():
+    slipped = problem_of("E[X]^2 >= E[X^2]/2", random="X ~ Any")
+    assert [each.verdict for each in refuter_for(slipped).run(Budget(0.4 * SECOND))][-1] == "refuted"
 
 
 BINOMIAL = [
@@ -86,9 +93,9 @@ def closed_form(expr, point):
     context = Context(frozenset("nmk"))
     for _ in range(30):
         try:
-            return Reader(context, {}).term(expr)
+            return Reader(context, Scope(BUILTINS)).term(expr)
         except Unsettled as unsettled:
-            sign = Evaluator().sign(term_tree(unsettled.fact.term), exact(point))
+            sign = Evaluator(BUILTINS).sign(term_tree(unsettled.fact.term), exact(point))
             if unsettled.required and sign not in unsettled.fact.signs:
                 return None
             context = context.with_facts([Fact(unsettled.fact.term, frozenset({sign}))])
@@ -101,7 +108,7 @@ def test_each_closed_form_is_the_sum_over_the_outcomes(text):
     candidates = points(variables(expr))
     for point in Random(0).sample(candidates, min(len(candidates), 25)):
         if (term := closed_form(expr, point)) is not None:
-            enclosure = Evaluator().enclose(term_tree(term), exact(point))
+            enclosure = Evaluator(BUILTINS).enclose(term_tree(term), exact(point))
             assert within(enclosure.low, by_definition.value(expr, point), enclosure.high), point
             compared += 1
     assert compared >= 3

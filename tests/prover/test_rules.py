@@ -10,18 +10,20 @@ from dataclasses import replace
 from itertools import islice, product
 from random import Random
 
-from boundcheck.kernel.classical import CLASSICAL
 from flint import fmpq
 
 from boundcheck.algebra.context import Context, Fact, linear_parts
 from boundcheck.algebra.evaluation import QUICK, Evaluator
 from boundcheck.algebra.reading import Unsettled
+from boundcheck.algebra.records import Scope
 from boundcheck.algebra.term_trees import atom_tree, term_tree
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Library
+from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.proofs import RULES
-from boundcheck.kernel.rules import leaves
+from boundcheck.kernel.rules import leaves, logic
 from boundcheck.language.parsing import parse
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import RELATIONS, Num, Var, op, substitute, walk
@@ -42,6 +44,12 @@ ROUGH = [
 ]
 INEQUALITIES = ("<", "<=", ">", ">=")
 MOVING = ("monotone", "concave", "induction")
+ON_NUMBERS = [
+    *(rule.__name__ for module in (logic, leaves) for rule in module.RULES if rule is not logic.generalize),
+    *("cite", *MOVING),
+]
+"""The others are tested in test_binder_rules.py."""
+NUMERIC_FACTS = [name for name in CLASSICAL if name.startswith(("tangent", "stirling", "markov", "binomial"))]
 UNCERTAIN = (Undecided, OutOfTime)
 
 
@@ -72,7 +80,7 @@ class Dice(Random):
 
 
 def evaluator():
-    return Evaluator(budget=Budget(20_000), ladder=QUICK[:1])
+    return Evaluator(BUILTINS, budget=Budget(20_000), ladder=QUICK[:1])
 
 
 def sign(term, point):
@@ -141,7 +149,7 @@ def arguments(dice, rule, goal):
         case "lemma":
             return [dice.condition()]
         case "cite":
-            fact = dice.choice(sorted(CLASSICAL))
+            fact = dice.choice(NUMERIC_FACTS)
             values = (
                 "n" if each in CLASSICAL[fact].integers else term()
                 for each in sorted(CLASSICAL[fact].variables)
@@ -204,7 +212,7 @@ def closed_at(tree, point):
 def next_step(dice, goal):
     """A rule that accepts its random arguments, or a split on the sign that it asks for."""
     for _ in range(30):
-        rule = dice.choice([*RULES, *MOVING])
+        rule = dice.choice([*ON_NUMBERS, *MOVING])
         if dice.random() < 0.7 and (goal.pending or not isinstance(goal.target, Fact)):
             rule = "assume" if goal.pending else "unfold"
         if rule in ("assume", "ignore") and not goal.pending:
@@ -236,7 +244,7 @@ def failures(dice, goal):
 
 
 def goal_of(show, assumed):
-    return Goal(Library(), Context(frozenset("n")), parse(show), tuple(map(parse, assumed)))
+    return Goal(Library(Scope(BUILTINS)), Context(frozenset("n")), parse(show), tuple(map(parse, assumed)))
 
 
 def wander(seed):
@@ -257,9 +265,9 @@ def wander(seed):
 
 def test_no_rule_loses_a_point_at_which_the_goal_fails(monkeypatch):
     monkeypatch.setattr(leaves, "Z3_EFFORT", 5000)
-    tested = {rule for seed in range(70) for rule in wander(seed)}
+    tested = {rule for seed in range(110) for rule in wander(seed)}
     closing = {"evident", "intervals", "polynomial", "integer_polynomial"}  # these must refuse a false goal
-    assert tested | {*MOVING} == set(RULES) - closing
+    assert tested | {*MOVING} == set(ON_NUMBERS) - closing
 
 
 def slide(seed):

@@ -9,6 +9,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from boundcheck.algebra.evaluation import Evaluator
+from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.language.parsing import parse
 from boundcheck.language.printing import to_text
 from boundcheck.search.refute import descent
@@ -32,7 +33,7 @@ from boundcheck.search.refute.to_z3 import NotAlgebraic, Translation
 )
 def test_equations_are_solved_for_one_variable(equation, roots):
     found = solutions(*parse(equation).args, "x")
-    values = sorted(float(Evaluator().enclose(root, {"y": fmpq(7)}).low) for root in found)
+    values = sorted(float(Evaluator(BUILTINS).enclose(root, {"y": fmpq(7)}).low) for root in found)
     assert values == pytest.approx(roots)
 
 
@@ -83,7 +84,7 @@ def test_points_are_ordered_by_integers_and_then_by_digits():
 
 @pytest.mark.parametrize("text", ["3/8", "1/e", "sqrt(2)", "-log(3)", "2*pi/3", "1/(2*log(2))"])
 def test_closed_forms_are_recognised(text):
-    low = Evaluator().enclose(parse(text), {}).low
+    low = Evaluator(BUILTINS).enclose(parse(text), {}).low
     guess = recognised(fmpq(low.numerator, low.denominator), 1e-9)
     assert (str(guess) if isinstance(guess, fmpq) else to_text(guess)) == text
 

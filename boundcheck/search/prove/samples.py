@@ -4,13 +4,15 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from boundcheck.algebra.context import Context, Fact
 from boundcheck.algebra.enclosures import ANY, NOT_ZERO
 from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.builtins.laws.moments import TAILS
+from boundcheck.language.tree import Op
+from boundcheck.search import floating
+from boundcheck.search.floating import as_float
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -129,6 +131,11 @@ class Samples:
             return self.points.get(str(atom.label), unknown) if atom.kind == "var" else exact + math.pi, exact
         if is_arbitrary(atom):
             return unknown, unknown
+        if atom.kind == "opaque" and isinstance(atom.label, Op):
+            whole = exact + floating.Floats({f"_{i}": self.value(arg) for i, arg in enumerate(atom.args)})(
+                atom.label
+            )
+            return whole, 1e-11 * (abs(whole) + 1)
         if atom.kind == "tail":
             n, p, threshold = map(self.value, atom.args)
             strict = atom.label == TAILS[">"]
@@ -163,7 +170,19 @@ class Samples:
 
 def is_arbitrary(atom: Atom) -> bool:
     """It has no value that can be computed from the variables."""
+    if atom.kind == "opaque" and isinstance(atom.label, Op):
+        return not _is_computable(atom.label, len(atom.args))
     return not atom.smooth and atom.kind not in ("floor", "factorial", "tail")
+
+
+@lru_cache(maxsize=2000)
+def _is_computable(tree: Op, places: int) -> bool:
+    try:
+        with np.errstate(all="ignore"):
+            floating.Floats({f"_{place}": np.ones(1) for place in range(places)})(tree)
+    except (floating.NoFloats, KeyError):
+        return False
+    return tree.name in ("sum", "prod")
 
 
 def _among(signs: Floats, wanted: frozenset[int]) -> Mask:
@@ -175,10 +194,6 @@ def _matrix(polynomial: Term) -> tuple[Floats, Floats]:
     """Its coefficients, and a row of exponents for each."""
     coefficients = np.array([as_float(coefficient) for coefficient in polynomial.top.coeffs()])
     return coefficients, np.array([list(map(int, powers)) for powers in polynomial.top.monoms()], dtype=float)
-
-
-def as_float(value: fmpq) -> float:
-    return float(arb(value))
 
 
 def _log_factorial(values: Floats) -> Floats:

@@ -182,8 +182,10 @@ class Search:
         sources = [options(self, goal) for options in theory_parts("options")]
         if not isinstance(goal.target, Fact):
             sources.insert(0, self._for_claim(goal))
-        elif not (goal.library.scope.sorts and arbitrary_atoms(goal)):
+        elif not arbitrary_atoms(goal):
             sources.insert(0, self._for_fact(goal))
+        elif not goal.library.scope.sorts:  # what is known of sums comes before calculus around them
+            sources.append((price + 2, way) for price, way in chain([(0, None)], self._for_fact(goal)))
         yield from _merged(sources)
 
     def ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:

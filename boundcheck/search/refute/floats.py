@@ -2,86 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import reduce
-from typing import Any
 
 import numpy as np
 
-from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims.problem import Problem
-from boundcheck.language.tree import RELATIONS, Expr, Num, Op, drawn, walk
+from boundcheck.language.tree import Expr, Num, Op, drawn, walk
 from boundcheck.runtime.budget import Budget
-from boundcheck.search.prove.samples import as_float
+from boundcheck.search.floating import Array, Floats, NoFloats
 from boundcheck.search.refute.margins import without_not
 
-Array = Any
 _POINTS = 600
 _KEPT = 40
 _CLEAR = 1e-7
 _SIMPLE = np.array([0, 1, -1, 0, 1, 2, -2, 0.5, 0.25, 3, 0.1, 0.9, 10, 0.01])
-_OPERATORS: dict[str, Callable[..., Array]] = {
-    "+": lambda *parts: reduce(np.add, parts),
-    "*": lambda *parts: reduce(np.multiply, parts),
-    "max": lambda *parts: reduce(np.maximum, parts),
-    "min": lambda *parts: reduce(np.minimum, parts),
-    "neg": np.negative,
-    "/": lambda top, bottom: np.where(bottom == 0, np.nan, np.divide(top, bottom)),
-    "^": np.power,
-    "log": lambda x: np.where(x > 0, np.log(x), np.nan),
-    "kl": lambda p, q: p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q)),
-    "e": lambda: np.e,
-    "pi": lambda: np.pi,
-    **{name: getattr(np, name) for name in ("exp", "sqrt", "abs", "floor", "sin", "cos")},
-    "atan": np.arctan,
-    "asin": np.arcsin,
-}
-
-
-class _NoFloats(Exception):
-    pass
-
-
-class _Floats:
-    def __init__(self, values: dict[str, Array]) -> None:
-        self._values, self._known = values, dict[Expr, Array]()
-
-    def __call__(self, expr: Expr) -> Array:
-        if not isinstance(expr, Op):
-            return np.float64(as_float(expr.value)) if isinstance(expr, Num) else self._values[expr.name]
-        if expr not in self._known:
-            self._known[expr] = self._computed(expr)
-        return self._known[expr]
-
-    def _computed(self, expr: Op) -> Array:
-        if expr.name in _OPERATORS:
-            return _OPERATORS[expr.name](*map(self, expr.args))
-        if expr.name == "ind":
-            shortfall = self.shortfall(without_not(expr.args[0]))
-            return np.where(np.isnan(shortfall), np.nan, shortfall <= 0)
-        if expr.name == "E" and len(expr.args) == 2 and (law := drawn(expr.args[1])[0]).name == "Binomial":
-            trials = law.args[0]
-            if isinstance(trials, Num) and trials.value <= 64:
-                n, p, total, ways = int(trials.value.p), self(law.args[1]), 0.0, 1.0
-                for k in range(n + 1):
-                    body = _Floats({**self._values, drawn(expr.args[1])[1][0]: np.float64(k)})(expr.args[0])
-                    total, ways = total + ways * p**k * (1 - p) ** (n - k) * body, ways * (n - k) / (k + 1)
-                return total
-        if (record := BUILTINS.operators.get(expr.name)) and record.definition:
-            return self(record.written_out(*expr.args))
-        raise _NoFloats
-
-    def shortfall(self, condition: Expr) -> Array:
-        """Positive where the condition fails, relative to the size of its sides. nan where it has no value."""
-        assert isinstance(condition, Op)
-        if condition.name not in RELATIONS:
-            return reduce(
-                np.maximum if condition.name == "and" else np.minimum, map(self.shortfall, condition.args)
-            )
-        left, right = map(self, condition.args)
-        gap = (left - right) / (abs(left) + abs(right) + 1e-3)
-        if condition.name in ("==", "!="):
-            return abs(gap) - 1e-12 if condition.name == "==" else 1e-12 - abs(gap)
-        return (gap if "<" in condition.name else -gap) + (-1e-13 if "=" in condition.name else 1e-13)
 
 
 def float_candidates(problem: Problem, budget: Budget, round_: int) -> Iterator[tuple[dict[str, str], bool]]:
@@ -96,7 +29,7 @@ def float_candidates(problem: Problem, budget: Budget, round_: int) -> Iterator[
     def heights(points: Array) -> Array:
         """Negative where the claim fails, and above 2 outside the domain."""
         budget.spend(work)
-        floats, none = _Floats(dict(zip(names, points, strict=True))), np.zeros(points.shape[1])
+        floats, none = Floats(dict(zip(names, points, strict=True))), np.zeros(points.shape[1])
         with np.errstate(all="ignore"):
             missed = sum(
                 (np.maximum(np.nan_to_num(floats.shortfall(each), nan=2), 0) for each in assumptions), none
@@ -119,10 +52,11 @@ def float_candidates(problem: Problem, budget: Budget, round_: int) -> Iterator[
                 return
             order = np.argsort(np.where(abs(own) < 1e-9, 0.5, own))[:_KEPT]  # a tie leads nowhere
             best, known = points[:, order], own[order]
-            points = _offspring(random, best)
+            with np.errstate(all="ignore"):
+                points = _offspring(random, best)
         if known[0] < 2:
             yield _texts(names, best[:, 0]), False
-    except _NoFloats:
+    except NoFloats:
         return
 
 
@@ -130,6 +64,8 @@ def _cost(expr: Expr) -> int:
     """Equal parts are worked out once."""
     parts = [part for part in set(walk(expr)) if isinstance(part, Op)]
     laws = (drawn(part.args[1])[0] for part in parts if part.name == "E" and len(part.args) == 2)
+    if any(part.name in ("sum", "prod") for part in parts):
+        return 30 * len(parts)
     repeats = max(
         (int(law.args[0].value.p) for law in laws if law.args and isinstance(law.args[0], Num)), default=0
     )

@@ -19,7 +19,7 @@ from boundcheck.papers.overfitting.optimum.sizes import Sizes, problems_of
 from boundcheck.papers.overfitting.optimum.strategy import MAX_LEAVES, MAX_POINTS, MAX_QUERIES, Strategy
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.runtime.errors import BoundcheckError, LimitError, require_integer
-from boundcheck.runtime.executors import Executor, InlineExecutor, gather, open_executor
+from boundcheck.runtime.executors import Executor, InlineExecutor, SchedulerLost, gather, open_executor
 from boundcheck.runtime.files import FilePath
 from boundcheck.runtime.workers import WorkerLost, available_cores
 
@@ -92,6 +92,8 @@ def optimal(
     try:
         with open_executor(jobs, scheduler, deadline, table.memory_bytes) as executor:
             table.fill(executor, deadline, start_here=scheduler is None)
+    except SchedulerLost:
+        reason = "scheduler lost"
     except OutOfTime:
         reason = "timeout"
     except KeyboardInterrupt:
