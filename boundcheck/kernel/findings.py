@@ -1,7 +1,7 @@
 """What the checker concludes about a claim."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from boundcheck.exact.outcomes import Rejected as Rejected
@@ -44,5 +44,11 @@ class Finding:
     trusts: tuple[str, ...] = ()
     evidence: Evidence | None = None
     explanation: tuple[str, ...] = ()
+    argument: tuple[str, ...] = ()
+    """The explanation with its formulas between backticks, to be typeset."""
     leaves: tuple[str, ...] = ()
     """The polynomial facts that the proof leaves to Z3, as SMT-LIB scripts."""
+
+    def explained(self, argument: tuple[str, ...]) -> "Finding":
+        plain = tuple(line.replace("`", "").replace(" == ", " = ") for line in argument)
+        return replace(self, argument=argument, explanation=plain)

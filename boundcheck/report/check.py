@@ -151,7 +151,7 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
             yield "the assumptions contradict each other"
         case "unknown":
             yield result.detail
-    if result.open_goal:
+    if result.open_goal and result.verdict == "unknown":
         yield f"still open: {abridged(result.open_goal)}"
     if result.as_expected is False:
         yield f"EXPECTED {result.claim.expect}"
@@ -199,6 +199,8 @@ def _compound(show: str) -> bool:
 
 
 def proof_lines(result: Result) -> Iterator[str]:
+    if result.open_goal and result.verdict == "checked":
+        yield f"Still open: {abridged(result.open_goal)}"
     yield from result.explanation
     if result.verdict != "unknown":
         counted = f" ({result.detail})" * bool(result.detail and result.verdict == "proved")

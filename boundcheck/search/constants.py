@@ -2,9 +2,9 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from flint import fmpq
 
@@ -16,6 +16,7 @@ from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
 from boundcheck.kernel import constants
 from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Finding
+from boundcheck.kernel.points import read_point
 from boundcheck.kernel.proofs import first_goal, write_steps
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import (
@@ -59,7 +60,7 @@ _REAL = (
     "1/log(t)",
 )
 _WHOLE = ("t", "1", "t^2", "2", "0", "-t", "t^4")
-_MOST_FAMILIES = 1500
+_MOST_FAMILIES, _MOST_CUTS = 1500, 30
 _LATE = fmpq(10) ** 2000
 Decide = Callable[[Problem, Budget], Iterator[Finding]]
 
@@ -85,8 +86,8 @@ def findings_with_constants(
                 finding = accept(
                     problem, {"kind": "constants", "values": written, "evidence": last.evidence}, checking
                 )
-                chosen = ", ".join(f"{name} = {text}" for name, text in written.items())
-                yield replace(finding, explanation=(f"Take {chosen}.", *last.explanation))
+                chosen = ", ".join(f"`{name} == {text}`" for name, text in written.items())
+                yield finding.explained((f"Take {chosen}.", *last.argument))
                 return
     detail = "no family of points defeats every constant, and no value that was tried could be proved"
     yield Finding(verdict="unknown", method="none", detail=detail, open_goal=last.open_goal if last else "")
@@ -136,18 +137,60 @@ def _multipliers(show: Expr) -> set[str]:
 
 def _promising(problem: Problem, budget: Budget, refuted: Decide) -> Iterator[dict[str, Expr]]:
     """The first values that a brief search cannot refute, and then roomier ones, whose proofs are easier."""
+    failures: list[tuple[Expr, Mapping[str, str]]] = []
+
+    def survives(values: dict[str, Expr]) -> bool:
+        with contextlib.suppress(*_FAILURES):
+            instance = constants.with_values(problem, values)
+            if domain.bounds(instance, budget) is not None:
+                found = next(refuted(instance, budget.part(SECOND / 6)), None)
+                failures.extend([(next(iter(values.values())), found.witness)] if found else [])
+                return found is None
+        return False
+
     rest = 0
     for level in _LEVELS:
         rest -= 1
         for values in _candidates(problem, level) if rest < 0 else ():
-            with contextlib.suppress(*_FAILURES):
-                instance = constants.with_values(problem, values)
-                if domain.bounds(instance, budget) is not None and not any(
-                    refuted(instance, budget.part(SECOND / 6))
-                ):
-                    yield values
-                    rest = 2
-                    break
+            if survives(values):
+                yield values
+                rest = 2
+                break
+    if rest < -2 and len(problem.constants) == 1 and not problem.parameters:
+        for _ in range(_MOST_CUTS):
+            if (between := _between_failures(problem, failures, budget)) is None:
+                break
+            if survives(values := dict.fromkeys(problem.constants, between)):
+                yield values
+                break
+
+
+def _between_failures(
+    problem: Problem, failures: list[tuple[Expr, Mapping[str, str]]], budget: Budget
+) -> Expr | None:
+    """A simple value of a lone constant, between one that was too small and one that was too large."""
+    (name,) = problem.constants
+
+    def passes(value: fmpq, witness: Mapping[str, str]) -> bool:
+        with contextlib.suppress(*_FAILURES):
+            point = read_point(problem.with_free_constants(), {**witness, name: str(value)})
+            return domain.status(problem, problem.evaluator(budget), point) in ("true", "outside")
+        return False
+
+    def edge(bad: fmpq, good: fmpq, witness: Mapping[str, str]) -> fmpq:
+        for _ in range(30):
+            middle = (bad + good) / 2
+            bad, good = (bad, middle) if passes(middle, witness) else (middle, good)
+        return bad
+
+    tried = sorted({value.value: own for value, own in failures if isinstance(value, Num)}.items())
+    for (low, below), (high, above) in pairwise(tried):
+        if passes(high, below) and passes(low, above):
+            start, stop = edge(low, high, below), edge(high, low, above)
+            simple = (fmpq((start * scale).floor() + 1, scale) for scale in range(1, 1001))
+            if (value := next((each for each in simple if each < stop), None)) is not None:
+                return Num(value)
+    return None
 
 
 def _without_value(problem: Problem, budget: Budget, checking: Budget) -> Finding | None:

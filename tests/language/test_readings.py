@@ -50,6 +50,11 @@ def test_only_what_is_close_is_suggested(show, absent):
     assert absent not in str(refusal.value)
 
 
+def test_a_misspelt_law_gets_the_nearest():
+    with pytest.raises(BoundcheckError, match="'Binomial'"):
+        check("E[X; X ~ Binomal(3, p)] > 0")
+
+
 def test_both_readings_keep_their_brackets():
     with pytest.raises(BoundcheckError, match=r"\(1/p\)\*\(1 - p\)"):
         check("1/p(1-p) >= 4", assume="0 < p < 1")

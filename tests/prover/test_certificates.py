@@ -64,7 +64,7 @@ def test_a_certificate_of_format_1_is_still_accepted():
     kept = read_certificate(STORED.read_text(encoding="utf-8"))
     assert [replay(entry, Deadline(None)).reason for entry in kept] == [""] * len(kept)
     used = {step["rule"] for entry in kept for step in entry["evidence"].get("steps", [])}
-    assert len(used) == 23 and used <= set(RULES)  # every rule of the first release
+    assert len(used) == 25 and used <= set(RULES)  # every rule of the first release
 
 
 def test_a_later_format_asks_for_an_upgrade(cli, tmp_path):

@@ -42,9 +42,9 @@ def test_rewriting_keeps_the_value(expr, point):
 def test_a_proof_by_a_derivative():
     result = boundcheck.check("log(1+x) >= 2x/(2+x)", assume="x >= 0")
     assert result.explanation == (
-        "We show log(x + 1) - 2*x/(x + 2) >= 0.",
-        "As x tends to 0, the left side tends to 0.",
-        "Its derivative in x is x^2/((x + 1)*(x + 2)^2), which is >= 0 for x > 0.",
+        "Consider the difference log(x + 1) - 2*x/(x + 2).",
+        "As x tends to 0, it tends to 0.",
+        "Its derivative in x is x^2/((x + 1)*(x + 2)^2), which is not negative for x > 0.",
     )
 
 
@@ -56,4 +56,4 @@ def test_a_proof_by_induction_names_its_start_and_hypothesis(cli):
 
 def test_an_identity_is_explained_case_by_case():
     lines = boundcheck.check("max(x, y) == (x + y)/2 + abs(x - y)/2").explanation
-    assert [line.split()[0] for line in lines] == ["Case", "The", "Case", "The"]
+    assert [line.split()[0] for line in lines] == ["Case", "Case"]

@@ -213,7 +213,9 @@ def next_step(dice, goal):
     """A rule that accepts its random arguments, or a split on the sign that it asks for."""
     for _ in range(30):
         rule = dice.choice([*ON_NUMBERS, *MOVING])
-        if dice.random() < 0.7 and (goal.pending or not isinstance(goal.target, Fact)):
+        if getattr(goal.target, "name", "") in ("and", "or") and not goal.pending and dice.random() < 0.5:
+            rule = dice.choice(["both", "suppose"])
+        elif dice.random() < 0.7 and (goal.pending or not isinstance(goal.target, Fact)):
             rule = "assume" if goal.pending else "unfold"
         if rule in ("assume", "ignore") and not goal.pending:
             continue

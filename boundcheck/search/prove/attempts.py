@@ -26,11 +26,13 @@ from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.prove.citing import citations
 from boundcheck.search.prove.explanation import explain
-from boundcheck.search.prove.phrases import open_goal
+from boundcheck.search.prove.phrases import Voice, open_goal
 from boundcheck.search.prove.plans import DEAD_ENDS, samples
 from boundcheck.search.prove.search import Search
+from boundcheck.search.prove.shortening import shortened
 
 Example = Mapping[str, str]
+_SHORTENING = 200_000
 
 
 @dataclass(frozen=True)
@@ -61,15 +63,17 @@ class Prover:
     ) -> Finding:
         """`proofs` are of those assumptions that evaluation cannot confirm at the example."""
         more = {"proofs": dict(proofs)} if proofs else {}
+        goal = first_goal(self._problem, self._library, self._problem.show)
+        proof = shortened(goal, proof, Budget(_SHORTENING, budget.deadline))
         finding = self._accepted("proof", budget, example=dict(example), steps=write_steps(proof), **more)
-        return replace(finding, explanation=self._explained(self._problem.show, proof))
+        return self._explained(finding, self._problem.show, proof)
 
     def vacuous(self, searching: Budget, checking: Budget) -> Finding | None:
         proof = self._search(self._problem, FALSE, searching)
         if proof is None:
             return None
         finding = self._accepted("contradiction", checking, steps=write_steps(proof))
-        return replace(finding, explanation=self._explained(FALSE, proof))
+        return self._explained(finding, FALSE, proof)
 
     def example(self, budget: Budget) -> Example | None:
         """A point of the domain, from the samples of its region."""
@@ -159,7 +163,7 @@ class Prover:
             return search.prove(first_goal(problem, self._library, target))
         finally:
             if problem is self._problem and target == problem.show:
-                self.open_goal = open_goal(search.stuck())
+                self.open_goal = open_goal(search.stuck(), Voice(problem))
 
     def _accepted(self, kind: str, budget: Budget, **parts: object) -> Finding:
         lemmas = [
@@ -168,5 +172,6 @@ class Prover:
         evidence: Evidence = {"kind": kind, "lemmas": lemmas, **parts}
         return accept(self._problem, evidence, budget)
 
-    def _explained(self, target: Expr | Fact, proof: Step) -> tuple[str, ...]:
-        return explain(first_goal(self._problem, self._library, target), proof, self._names)
+    def _explained(self, finding: Finding, target: Expr | Fact, proof: Step) -> Finding:
+        goal = first_goal(self._problem, self._library, target)
+        return finding.explained(explain(self._problem, goal, proof, self._names))

@@ -174,6 +174,14 @@ def by_induction(goal: Goal) -> Iterator[Move]:
             yield Move(4 - last / 10, Plan("induction", (compared(name, ">=", first),)))
 
 
+def has_explicit_sum(goal: Goal) -> bool:
+    """Whether the claim has a sum of a formula, whose length varies."""
+    assert not isinstance(goal.target, Fact)
+    return not goal.library.scope.sorts and any(
+        isinstance(part, Op) and part.name == "sum" and variables(part.args[3]) for part in walk(goal.target)
+    )
+
+
 def is_recursive(goal: Goal) -> bool:
     """Whether terms are defined by earlier ones, or the claim has a product or a running sum: signs for induction."""
     assert not isinstance(goal.target, Fact)

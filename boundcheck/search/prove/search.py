@@ -57,12 +57,17 @@ class Search:
     """An option has a price, which rises with its rank. A path of steps may spend only so much."""
 
     def __init__(
-        self, budget: Budget, citations: Callable[[Goal], Iterator[Plan]], pause: Callable[[], None]
+        self,
+        budget: Budget,
+        citations: Callable[[Goal], Iterator[Plan]] = lambda _: iter(()),
+        pause: Callable[[], None] = lambda: None,
+        *,
+        is_aside: bool = False,
     ) -> None:
         """`pause` is called before each goal, and may end the search by raising."""
         self.budget = budget
         self._citations = citations
-        self._pause = pause
+        self._pause, self._is_aside = pause, is_aside
         self.claims: set[Expr | Fact] = set()
         """The targets on which lemmas and induction are tried."""
         self._nodes: dict[Goal, _Node] = {}
@@ -207,10 +212,21 @@ class Search:
             yield 0, parts
             if not operators(goal.target).isdisjoint(PREDICATES):
                 return
+        if goal.target in self.claims and not self._is_aside and counting.has_explicit_sum(goal):
+            for way in self.ranked(
+                goal, counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims
+            ):
+                if proof := self._briefly(way):
+                    yield 0, proof
         direct = sketch(goal, Plan("unfold"), self.budget)
         if direct and direct.rule == "unfold" and (edge := counting.tail_edges(goal, list(direct.holes()))):
             direct = sketch(goal, edge, self.budget)
-        if goal.target in self.claims and counting.is_recursive(goal):
+        fresh = (
+            self._is_aside
+            and counting.has_explicit_sum(goal)
+            and not any(atom.kind == "opaque" for atom in goal.context.defined)
+        )
+        if goal.target in self.claims and (fresh or counting.is_recursive(goal)):
             yield from ((0, way) for way in self.ranked(goal, counting.by_induction))
             parts = parts or direct
         if direct:
@@ -223,6 +239,15 @@ class Search:
             yield from priced(self.ranked(goal, *sources), 2 if direct and direct.rule == "unfold" else 1)
             if direct or any(counting.by_induction(goal)):
                 yield from priced(self.ranked(goal, counting.by_small_cases), 6)
+
+    def _briefly(self, way: Sketch) -> Step | None:
+        """The finished proof, if each hole takes little work."""
+        proofs = {}
+        for hole in reversed(list(way.holes())):
+            if (proof := aside(hole, self.budget)) is None:
+                return None
+            proofs[hole] = proof
+        return way.filled(proofs)
 
     def _by_stronger_claims(self, goal: Goal) -> Iterator[Move]:
         if not any(atom.kind == "opaque" for atom in goal.context.defined):
@@ -328,7 +353,7 @@ def aside(goal: Goal, budget: Budget, work: float = _SIDE_GOAL) -> Step | None:
     proof, tried = _asides.get(goal, (None, 0.0))
     if proof is None and tried < work:
         with suppress(OutOfTime):
-            proof = Search(budget.part(work), lambda _: iter(()), lambda: None).prove(goal)
+            proof = Search(budget.part(work), is_aside=True).prove(goal)
         budget.spend(0)
         if len(_asides) > 5000:
             _asides.clear()
