@@ -110,7 +110,8 @@ class DaskExecutor:
         except ImportError:
             raise BoundcheckError("A scheduler needs Dask: pip install distributed.") from None
         # Dask logs a traceback for each thing that a lost connection breaks.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._address, self._watched, self._idle = address, time.monotonic(), False
         self._deadline, self._memory_bytes, self._name = deadline, memory_bytes, uuid.uuid4().hex
         try:

@@ -254,7 +254,12 @@ def wander(seed):
     dice = Dice(seed)
     assumed = [dice.bound(name, [*INEQUALITIES * 2, "=="]) for name in dice.sample("xxyn", 2)]
     assumed += [dice.condition() for _ in range(dice.randrange(3))]
-    goal = goal_of(dice.condition(), dice.sample(assumed, len(assumed)))
+    show = (
+        dice.condition()
+        if seed % 5
+        else f"({dice.condition(1)}) {dice.choice(['and', 'or'])} ({dice.condition(1)})"
+    )
+    goal = goal_of(show, dice.sample(assumed, len(assumed)))
     points = failures(dice, goal)
     for _ in range(16):
         rule, args, left = next_step(dice, goal) if points else ("", [], [])
