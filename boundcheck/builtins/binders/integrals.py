@@ -24,6 +24,7 @@ from boundcheck.exact.enclosure import dyadic
 from boundcheck.exact.outcomes import Undefined
 from boundcheck.exact.rationals import to_fraction
 from boundcheck.language.tree import Expr, Op, Var, infinity, number, op, ranged, substitute, variables
+from boundcheck.runtime.errors import LimitError
 
 _DISCS = Discs(2**10)
 _STARTS = [fmpq(2) ** power for power in (3, 6, 12, 32, 90)]
@@ -120,7 +121,10 @@ class _Integration:
         ends = [arb(_FAR * infinity(end)) if infinity(end) else self._ball(end) for end in (low, high)]
         if not ends[0] < ends[1]:
             return None
-        left, right = dyadic(ends[0].upper()), dyadic(ends[1].lower())
+        try:
+            left, right = dyadic(ends[0].upper()), dyadic(ends[1].lower())
+        except LimitError:  # an end is too far out for bisection
+            return None
         margin = min(right - left, fmpq(1)) / 2**12
         pending = [(left + margin, right - margin)]
         for _ in range(600):

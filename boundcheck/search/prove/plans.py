@@ -1,6 +1,7 @@
 """Plans: a few rules in a row, with the goals that they leave still open."""
 
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -186,3 +187,20 @@ def chain(*plans: Plan | None) -> Plan:
     for plan in rest:
         first >>= plan
     return first
+
+
+Option = tuple[int, Sketch | Step | None]
+"""A price, and a way on from a goal: one with holes, or a finished proof.
+
+None announces the price of what follows, so that it is not worked out before it can be afforded.
+"""
+
+
+def priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
+    """The best guess is usually right, so following it far is cheaper than doubting it once."""
+    ways = iter(ways)
+    for price in itertools.chain([first], itertools.count(first + 3, 2)):
+        yield price - 1, None
+        if (way := next(ways, None)) is None:
+            return
+        yield price, way

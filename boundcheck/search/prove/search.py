@@ -5,27 +5,26 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, count, islice, zip_longest
+from itertools import chain, count, islice
 
 from boundcheck.algebra.context import Fact
-from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import FALSE, Goal, Step
 from boundcheck.kernel.proofs import apply
-from boundcheck.kernel.rules import leaves, logic
 from boundcheck.kernel.rules.logic import arbitrary_atoms, is_hypothesis
 from boundcheck.language.tree import PREDICATES, Expr, Op, operators
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
-from boundcheck.search.prove import algebra, boxes, counting, shapes, slopes, sums
+from boundcheck.search.prove import algebra, counting, scalars, sums
 from boundcheck.search.prove.plans import (
     DEAD_ENDS,
     Move,
+    Option,
     Plan,
     Sketch,
     looks_false,
+    priced,
     samples,
     sketch,
-    split_at,
     stated,
     theory_parts,
 )
@@ -34,12 +33,6 @@ _ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
 _LONGEST_PATH = 200
 _SIDE_GOAL = 400_000
 _ROUTINE = ("assume", "ignore", "eliminate", "simplify", "forget", "instance", "identify")
-
-Option = tuple[int, Sketch | Step | None]
-"""A price, and a way on from a goal: one with holes, or a finished proof.
-
-None announces the price of what follows, so that it is not worked out before it can be afforded.
-"""
 
 
 @dataclass
@@ -188,9 +181,9 @@ class Search:
         if not isinstance(goal.target, Fact):
             sources.insert(0, self._for_claim(goal))
         elif not arbitrary_atoms(goal):
-            sources.insert(0, self._for_fact(goal))
+            sources.insert(0, scalars.options(self, goal))
         elif not goal.library.scope.sorts:  # what is known of sums comes before calculus around them
-            sources.append((price + 2, way) for price, way in chain([(0, None)], self._for_fact(goal)))
+            sources.append((price + 2, way) for price, way in chain([(0, None)], scalars.options(self, goal)))
         yield from _merged(sources)
 
     def ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
@@ -257,93 +250,6 @@ class Search:
                     3.5 if isinstance(claim, Op) and claim.name == "==" else 4.5, Plan("lemma", (claim,))
                 )
 
-    def _for_fact(self, goal: Goal) -> Iterator[Option]:
-        assert isinstance(goal.target, Fact)
-        term = goal.target.term
-        if closed := self._by_z3(goal, 20_000 if shapes.transcendental(term) else 200_000):
-            yield 0, closed
-        if not samples(goal).count:
-            yield from priced(self.ranked(goal, algebra.by_contradiction), 1)
-        if goal.target.signs not in (POSITIVE, NOT_NEGATIVE) or not term.atoms:
-            return
-        ends: list[int] = []
-        touching: list[Move] = []
-        if len(term.variables) == 1 and samples(goal).count and slopes.smooth_variables(goal):
-            (name,) = term.variables
-            ends = boxes.troubled_ends(goal)
-            touching = [Move(0.1, split_at(name, point)) for point in boxes.touching_points(goal, name)]
-            if not ends and not touching and (closed := boxes.cover(goal, 24, self.budget)):
-                yield 0, closed
-        first = 1
-        for plan in filter(None, (algebra.plain_factor(goal), algebra.product_against_product(goal))):
-            if lossless := sketch(goal, plan, self.budget):
-                yield first - 1, lossless
-                first += 5
-        if any(not atom.smooth for atom in term.all_atoms):
-            sources = (
-                algebra.by_rough_facts,
-                counting.by_naming_floors,
-                counting.by_stirling,
-                counting.by_markov,
-            )
-            for price, way in priced(islice(self.ranked(goal, *sources), 3), first - 1):
-                yield price, way
-                first = first if way is None else price + 5
-        now = shapes.difficulty(term)
-        for price, way in priced(self._ways(goal, touching, ends), first):
-            easier = isinstance(way, Sketch) and all(_difficulty(hole) < now - 0.5 for hole in way.holes())
-            yield price - easier, way
-
-    def _ways(self, goal: Goal, touching: list[Move], ends: list[int]) -> Iterator[Sketch | Step]:
-        term = goal.inequality.term
-        self.budget.spend(6000 + 300 * term.size * (1 + len(term.atoms) // 2))
-        likely = self.ranked(goal, lambda _: touching, *_LIKELY, lambda _: self._by_calculus(goal, ends))
-        yield from islice(likely, 2)
-        for pair in zip_longest(self._fallback(goal, bisect=not ends and not touching), likely):
-            yield from filter(None, pair)
-
-    def _fallback(self, goal: Goal, *, bisect: bool) -> Iterator[Sketch | Step]:
-        term = goal.inequality.term
-        if bisect and (closed := boxes.cover(goal, 400, self.budget)):
-            yield closed
-        if not shapes.transcendental(term) and (closed := self._by_z3(goal, 2_000_000)):
-            yield closed
-        self.budget.spend(4000 * len(shapes.transcendental(term)))
-        yield from self.ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
-
-    def _by_calculus(self, goal: Goal, ends: list[int]) -> Iterator[Move]:
-        for name in slopes.smooth_variables(goal):
-            found = list(slopes.forms(goal, name))
-            yield from (move for move in found if isinstance(move, Move))
-            forms = sorted(
-                (form for form in found if isinstance(form, slopes.Form)), key=lambda form: form.difficulty
-            )
-            self.budget.spend(sum(20 * form.slope.size * len(form.slope.atoms) for form in forms[3:]))
-            for form in forms[:3]:
-                self.budget.spend(1500 + 100 * form.slope.size)
-                with suppress(*DEAD_ENDS):
-                    yield from slopes.by_slopes(goal, form)
-                    yield from boxes.by_cutting(goal, form, ends)
-
-    def _by_z3(self, goal: Goal, effort: int) -> Step | None:
-        assert isinstance(goal.target, Fact)
-        term = goal.target.term
-        if term.size > 400 or (len(term.atoms) > 1 and term.top.total_degree() > 24):
-            return None
-        focused = logic.focus(goal)[0] if goal.target.signs in (POSITIVE, NOT_NEGATIVE) else goal
-        for each in dict.fromkeys([focused, goal]):
-            whole = not shapes.transcendental(term) and not each.context.integers.isdisjoint(each.variables)
-            for rule in ("polynomial", "integer_polynomial")[: 1 + whole]:
-                answer, steps = leaves.ask_z3(
-                    leaves.script(each, integers=rule != "polynomial"),
-                    effort,
-                    self.budget.deadline.remaining(),
-                )
-                self.budget.spend(8000 + steps)
-                if answer == "unsat":
-                    return Step(rule) if each == goal else Step("focus", (), (Step(rule),))
-        return None
-
 
 _asides: dict[Goal, tuple[Step | None, float]] = {}
 
@@ -378,25 +284,3 @@ def _merged(sources: list[Iterator[Option]]) -> Iterator[Option]:
         with suppress(StopIteration, *DEAD_ENDS, OverflowError):
             price, way = next(sources[place])
             heapq.heappush(waiting, (0 if isinstance(way, Step) else price, place, way))
-
-
-def priced(ways: Iterable[Sketch | Step], first: int) -> Iterator[Option]:
-    """The best guess is usually right, so following it far is cheaper than doubting it once."""
-    ways = iter(ways)
-    for price in chain([first], count(first + 3, 2)):
-        yield price - 1, None
-        if (way := next(ways, None)) is None:
-            return
-        yield price, way
-
-
-def _difficulty(goal: Goal) -> float:
-    return shapes.difficulty(goal.target.term) if isinstance(goal.target, Fact) else 0
-
-
-_LIKELY = (
-    algebra.by_factors,
-    algebra.inner_signs,
-    algebra.by_comparison,
-    algebra.by_facts,
-)

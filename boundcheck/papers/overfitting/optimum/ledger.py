@@ -14,6 +14,7 @@ from filelock import FileLock
 from flint import fmpq
 
 from boundcheck.exact.rationals import decimal_text, rational_text, to_fraction
+from boundcheck.papers.overfitting.optimum.brackets import narrowed
 from boundcheck.papers.overfitting.optimum.instance import Instance
 from boundcheck.papers.overfitting.optimum.results import Optimum
 from boundcheck.runtime.errors import BoundcheckError
@@ -81,9 +82,7 @@ class Ledger:
         for result in results:
             old = self.rows.get(result.problem)
             if old is not None and max(old.low, result.low) <= min(old.high, result.high):
-                result = Optimum.of(
-                    result.problem, max(old.low, result.low), min(old.high, result.high), "file"
-                )
+                result = narrowed(result, old.low, old.high)
             if old is None or (old.low, old.high) != (result.low, result.high):
                 self.rows[result.problem] = result
                 place = self._places.setdefault(result.problem, len(self._lines))

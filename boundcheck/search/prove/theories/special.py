@@ -11,13 +11,13 @@ from boundcheck.algebra.terms import variable
 from boundcheck.kernel.goals import Goal
 from boundcheck.language.tree import fresh_name
 from boundcheck.search.prove import algebra, lemma_uses, shapes
-from boundcheck.search.prove.plans import DEAD_ENDS, Move, Plan, compared, sketch
+from boundcheck.search.prove.plans import DEAD_ENDS, Move, Option, Plan, compared, sketch
 
 if TYPE_CHECKING:
-    from boundcheck.search.prove.search import Option, Search
+    from boundcheck.search.prove.search import Search
 
 
-def options(search: "Search", goal: Goal) -> Iterator["Option"]:
+def options(search: "Search", goal: Goal) -> Iterator[Option]:
     if not (isinstance(goal.target, Fact) and goal.target.signs in (POSITIVE, NOT_NEGATIVE)):
         return
     if not any(atom.function and atom.variables for atom in goal.target.term.all_atoms):

@@ -13,11 +13,11 @@ from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, 
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules.logic import arbitrary_atoms
 from boundcheck.search.prove import additive, extremes, interpolation, lemma_uses, tails, telescoping, vectors
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, Sketch, chain, sketch, stated
+from boundcheck.search.prove.plans import DEAD_ENDS, Option, Plan, Sketch, chain, sketch, stated
 from boundcheck.search.prove.theories.hypotheses import terms_below_sums
 
 if TYPE_CHECKING:
-    from boundcheck.search.prove.search import Option, Search
+    from boundcheck.search.prove.search import Search
 
 Source = Callable[["Search", Goal], Iterator[Plan]]
 _MOST_OF_A_KIND = 24
@@ -32,7 +32,7 @@ def forced(search: "Search", goal: Goal) -> Sketch | None:
     return None
 
 
-def options(search: "Search", goal: Goal) -> Iterator["Option"]:
+def options(search: "Search", goal: Goal) -> Iterator[Option]:
     if not isinstance(goal.target, Fact) or not arbitrary_atoms(goal):
         return
     price = 0
