@@ -1,6 +1,7 @@
 """Points of a region, in floating point. They show which steps are worth trying, and prove nothing."""
 
 import math
+import zlib
 from functools import lru_cache
 
 import numpy as np
@@ -85,6 +86,11 @@ class Samples:
 
     def failing(self, fact: Fact) -> Mask:
         return _among(self.signs(fact.term), ANY - fact.signs)
+
+    def vanishing(self, fact: Fact) -> Mask:
+        """Where the fact allows 0, and its term is 0 but for rounding."""
+        unclear: Mask = np.isnan(self.signs(fact.term)) & (self._with_error(fact.term)[1] < 1e-9)
+        return unclear & (0 in fact.signs)
 
     def _with_error(self, term: Term) -> tuple[Floats, Floats]:
         if term not in self._terms:
@@ -222,10 +228,7 @@ def samples_of(context: Context) -> Samples:
             drawn.points[name] = _draw(context, facts, drawn, name, place)
         kept = np.full(_COUNT, not context.impossible)
         for fact in facts:
-            error = drawn._with_error(fact.term)[1]
-            signs = drawn.signs(fact.term)
-            borderline = np.isnan(signs) & (error < 1e-9) if 0 in fact.signs else False
-            kept &= _among(signs, fact.signs) | borderline
+            kept &= _among(drawn.signs(fact.term), fact.signs) | drawn.vanishing(fact)
     return Samples({name: column[kept] for name, column in drawn.points.items()}, int(kept.sum()))
 
 
@@ -288,3 +291,41 @@ def _randomness(place: int) -> tuple[Floats, Floats, Floats]:
         kind < 0.55, 10 ** (2.3 * even - 1.2), np.where(kind < 0.92, 10 ** (10 * even - 4), 0.0)
     )
     return share, distance, random.choice([-1.0, 1.0], _COUNT)
+
+
+class _Loosened(Samples):
+    """Each function is given a wrong value, of the right sign, as a polynomial step must allow for."""
+
+    def _computed(self, atom: Atom) -> tuple[Floats, Floats]:
+        value, error = super()._computed(atom)
+        if atom.kind in ("var", "root") or not atom.variables:
+            return value, error
+        share, _, way = _randomness(100 + zlib.crc32(atom.args[0].key.encode()) % 1000 if atom.args else 99)
+        factor = np.resize(np.exp(way * share), self.count)
+        if atom.kind == "exp":
+            return value**factor, 8 * error * value ** (factor - 1)
+        if atom.function and atom.kind in ("sin", "cos"):
+            return atom.function.floats(self.value(atom.args[0]) * factor), 8 * (error + _ROUNDING)
+        return (value, error) if atom.kind == "floor" else (value * factor, error * factor)
+
+
+def needs_analysis(context: Context, target: Fact) -> bool:
+    """Whether the target seems to fail once its functions are unknowns, of which only the facts are known."""
+    atoms = {atom for fact in (target, *context.facts) for atom in fact.term.all_atoms if atom.args}
+    if any(map(is_arbitrary, atoms)) or all(atom.kind == "root" or not atom.variables for atom in atoms):
+        return False
+    true = samples_of(context)
+    loose = _Loosened(true.points, true.count)
+    with np.errstate(all="ignore"):
+        failing = loose.failing(target)
+        for fact in context.facts:
+            if failing.any() and any(atom.args for atom in fact.term.atoms):
+                failing &= _among(loose.signs(fact.term), fact.signs) | loose.vanishing(fact)
+        for atom in atoms if failing.any() else ():
+            side, value = context.ranges.of_atom(atom), loose.value(atom.term)
+            if atom.variables:
+                failing &= _among(np.sign(value), context.signs(atom.term))
+                failing &= (side.low is None or value >= as_float(side.low)) & (
+                    side.high is None or value <= as_float(side.high)
+                )
+    return bool(failing.any())

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import Goal, Step
-from boundcheck.kernel.rules import leaves, logic
 from boundcheck.search.prove import algebra, boxes, counting, shapes, slopes
 from boundcheck.search.prove.plans import DEAD_ENDS, Move, Option, Sketch, priced, samples, sketch, split_at
+from boundcheck.search.prove.polynomials import closing
+from boundcheck.search.prove.samples import needs_analysis
 
 if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 def options(search: "Search", goal: Goal) -> Iterator[Option]:
     assert isinstance(goal.target, Fact)
     term = goal.target.term
-    if closed := _by_z3(search, goal, 20_000 if shapes.transcendental(term) else 200_000):
+    if not needs_analysis(goal.context, goal.target) and (
+        closed := closing.by_certificate(goal, range(3), search.budget)
+        or closing.by_z3(goal, 20_000 if shapes.transcendental(term) else 200_000, search.budget)
+    ):
         yield 0, closed
     if not samples(goal).count:
         yield from priced(search.ranked(goal, algebra.by_contradiction), 1)
@@ -67,7 +71,7 @@ def _fallback(search: "Search", goal: Goal, *, bisect: bool) -> Iterator[Sketch 
     term = goal.inequality.term
     if bisect and (closed := boxes.cover(goal, 400, search.budget)):
         yield closed
-    if not shapes.transcendental(term) and (closed := _by_z3(search, goal, 2_000_000)):
+    if not shapes.transcendental(term) and (closed := closing.by_z3(goal, 2_000_000, search.budget)):
         yield closed
     search.budget.spend(4000 * len(shapes.transcendental(term)))
     yield from search.ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
@@ -86,26 +90,6 @@ def _by_calculus(search: "Search", goal: Goal, ends: list[int]) -> Iterator[Move
             with suppress(*DEAD_ENDS):
                 yield from slopes.by_slopes(goal, form)
                 yield from boxes.by_cutting(goal, form, ends)
-
-
-def _by_z3(search: "Search", goal: Goal, effort: int) -> Step | None:
-    assert isinstance(goal.target, Fact)
-    term = goal.target.term
-    if term.size > 400 or (len(term.atoms) > 1 and term.top.total_degree() > 24):
-        return None
-    focused = logic.focus(goal)[0] if goal.target.signs in (POSITIVE, NOT_NEGATIVE) else goal
-    for each in dict.fromkeys([focused, goal]):
-        whole = not shapes.transcendental(term) and not each.context.integers.isdisjoint(each.variables)
-        for rule in ("polynomial", "integer_polynomial")[: 1 + whole]:
-            answer, steps = leaves.ask_z3(
-                leaves.script(each, integers=rule != "polynomial"),
-                effort,
-                search.budget.deadline.remaining(),
-            )
-            search.budget.spend(8000 + steps)
-            if answer == "unsat":
-                return Step(rule) if each == goal else Step("focus", (), (Step(rule),))
-    return None
 
 
 def _difficulty(goal: Goal) -> float:
