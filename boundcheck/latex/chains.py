@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
 from boundcheck.latex.stream import Stream, Tokens, Unclosed
 from boundcheck.latex.tokens import Token, closing_brace, letters, spaced, written
@@ -27,22 +28,16 @@ _MEANINGS = {
 RELATIONS = {symbol: meaning for meaning, symbols in _MEANINGS.items() for symbol in symbols.split()}
 """For each symbol, the claim language's relation, or else what kind of thing it says."""
 
-_LOGIC = (
+_LOGIC = spaced(
     r"\implies \Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \impliedby \Leftarrow "
+    r"\Longleftarrow \therefore \leftrightarrow \longleftrightarrow"
 )
-_LOGIC += r"\Longleftarrow \therefore \leftrightarrow \longleftrightarrow"
 _WORDS = {"\\forall": "for all", "\\exists": "exists", "\\because": "since", "\\land": "and", "\\lor": "or"}
 _OPENING = spaced(r"( [ \{ \langle \lfloor \lceil \lbrace \lbrack \llbracket { ⟨")
 _CLOSING = spaced(r") ] \} \rangle \rfloor \rceil \rbrace \rbrack \rrbracket } ⟩")
 _SIGNS = spaced(r"+ - − \pm \mp \times \cdot / \div \circ \otimes \cup \cap \wedge \vee *")
 _WIDE = ("\\quad", "\\qquad")
-_SPACES = frozenset(
-    (
-        "\\ ",
-        *spaced(r"~ \, \; \: \! \> \thinspace \enspace \medspace \thickspace \hfill"),
-        " ",
-    )
-)
+_SPACES = spaced(r"~ \, \; \: \! \> \thinspace \enspace \medspace \thickspace \hfill") | {" ", "\\ "}
 _TEXTS = spaced(r"\text \mbox \textrm \textit \textnormal \hbox \textup \textbf \emph \textsf \mathrm")
 _ROWS = re.compile(
     r"\\(?:begin|end)\{(?:aligned|alignedat|split|gathered|multlined|lgathered|subequations)\}"
@@ -105,7 +100,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class _Item:
-    kind: Literalspaced(r"term sign link tab gap comma words row")
+    kind: Literal["term", "sign", "link", "tab", "gap", "comma", "words", "row"]
     tokens: Tokens
     link: Link | None = None
     words: str = ""
@@ -419,7 +414,7 @@ def _item(tokens: Tokens, start: int, partners: dict[int, int], last: str) -> tu
     text = token.text
     if link := _link(tokens, start):
         return _Item("link", tokens[start : link[1]], link[0]), link[1]
-    if text in _LOGIC.split():
+    if text in _LOGIC:
         return _Item("words", [], words="iff" if re.search("iff|(?i:leftr)", text) else "implies"), start + 1
     if text in _WORDS:
         return _Item("words", [], words=_WORDS[text]), start + 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pylatexenc.latexwalker import get_default_latex_context_db
 
@@ -15,7 +16,7 @@ from boundcheck.latex.tokens import DIRECTIVE, PARAGRAPH, Token, letters, spaced
 MAX_FORMULA = 20_000
 """In tokens."""
 
-Kind = Literalspaced(r"document section statement definition assumption remark proof other")
+Kind = Literal["document", "section", "statement", "definition", "assumption", "remark", "proof", "other"]
 
 _DISPLAYS = re.compile(
     r"\\begin\{((?:equation|align|alignat|xalignat|flalign|gather|multline|eqnarray|displaymath|dmath|empheq"
