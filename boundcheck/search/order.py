@@ -58,6 +58,13 @@ def findings_on(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim] = 
         yield from run.through(run.glance, run.prove, run.refute, run.cover)
 
 
+def proof_findings(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim]) -> Iterator[Finding]:
+    """For a claim that is thought to be true: nearly all of the work goes to a proof."""
+    if problem.classes or problem.constants:
+        return findings_on(problem, budget, lemmas)
+    return _Run(problem, budget, lemmas).proving()
+
+
 def refuter_for(problem: Problem) -> Refuter | ObjectRefuter:
     return (
         ObjectRefuter(problem)

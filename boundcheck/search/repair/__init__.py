@@ -1,0 +1,50 @@
+"""The nearest true statements to a false claim. The search proposes, and the kernel proves each.
+
+For one side condition and about a second of work:
+
+    found = side_condition(claim, Budget(SECOND), witness)  # the witness, from a refutation, may be left out
+    found.condition  # "n >= 4"; `found` is None when no simple condition was proved
+    found.claim      # the keys of the claim with that assumption, which `check` proves
+    found.proof      # the kernel's finding
+    found.distance   # below about 1.5, the condition keeps most of the points at which the claim holds
+
+drafts      the claim as typed, and edits of it
+survey      known points, on which most candidates fail at once
+quantities  where the sides differ
+conditions  ideas for side conditions
+edits       ideas for the claim itself: relations, constants, factors and terms
+families    the best value of a number that an idea leaves open
+trials      the nearest proposal first, until enough are proved
+"""
+
+import contextlib
+from collections.abc import Mapping
+
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.repair.conditions import Conditions
+from boundcheck.search.repair.drafts import Draft
+from boundcheck.search.repair.proposals import Repair
+from boundcheck.search.repair.survey import Survey
+from boundcheck.search.repair.trials import Trials
+
+__all__ = ["Repair", "side_condition"]
+
+_SURVEY = SECOND // 10
+_FARTHEST_CONDITION = 3.0
+
+
+def side_condition(claim: Claim, budget: Budget, witness: Mapping[str, str] | None = None) -> Repair | None:
+    """The simplest weak condition under which a false claim is proved. It is much shorter than the claim."""
+    with contextlib.suppress(OutOfTime):
+        draft = Draft(claim)
+        survey = Survey(elaborate(draft.claim), budget, min(_SURVEY, budget.left / 8))
+        if witness:
+            survey.learn(witness)
+        if survey.failing or survey.problem.constants or survey.glance(survey.problem, _SURVEY):
+            trials = Trials(survey, Conditions(draft, survey, brief=True).ideas(), (0.7 * budget.left,), {})
+            trials.farthest = _FARTHEST_CONDITION
+            return next((found[0] for found in trials.repairs()), None)
+    return None

@@ -1,0 +1,144 @@
+"""From ideas to proved repairs: the nearest proposal is always tried next."""
+
+import contextlib
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+import numpy as np
+
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
+from boundcheck.claims.problem import Problem
+from boundcheck.kernel.findings import Finding
+from boundcheck.language.tree import Expr, Op, number, op
+from boundcheck.runtime.budget import SECOND
+from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.order import proof_findings, refuter_for
+from boundcheck.search.repair.proposals import Idea, Proposal, Repair
+from boundcheck.search.repair.survey import FAILURES, Survey
+
+_GLANCE = SECOND // 25
+_SETBACK = 0.5
+"""What each proposal that could not be decided adds to the distance of the next from the same idea."""
+_SECOND_TRY = 2.0
+
+
+@dataclass(order=True)
+class _Entry:
+    priority: float
+    order: int
+    idea: Idea = field(compare=False)
+    proposal: Proposal | None = field(compare=False, default=None)
+    attempt: int = field(compare=False, default=0)
+
+
+class Trials:
+    """`efforts` is the work for a proof at the first attempt, at the second, and so on."""
+
+    def __init__(
+        self, survey: Survey, ideas: Iterable[Idea], efforts: tuple[float, ...], lemmas: Mapping[str, Claim]
+    ) -> None:
+        self.farthest = float("inf")
+        """Proposals beyond this distance are left alone."""
+        self._survey, self._efforts, self._lemmas = survey, efforts, lemmas
+        self._order = count()
+        self._queue = [_Entry(0.0, next(self._order), idea) for idea in ideas]
+        self._setbacks: dict[Idea, float] = {}
+        self._proved: dict[Idea, Repair] = {}
+        self._tried: set[tuple[str, int]] = set()
+
+    def repairs(self) -> Iterator[list[Repair]]:
+        """All that have been found, the nearest first, whenever there is a new one."""
+        with contextlib.suppress(OutOfTime):
+            while self._queue and (entry := heapq.heappop(self._queue)).priority <= self.farthest:
+                self._survey.budget.spend(10)
+                done = self._proved.get(entry.idea)
+                with contextlib.suppress(*FAILURES):
+                    if entry.proposal is None:
+                        self._advance(entry)
+                    elif (done is None or entry.proposal.distance < done.distance) and self._try(entry):
+                        yield sorted(self._proved.values(), key=lambda each: each.distance)
+
+    def _push(self, priority: float, idea: Idea, proposal: Proposal | None = None, attempt: int = 0) -> None:
+        heapq.heappush(self._queue, _Entry(priority, next(self._order), idea, proposal, attempt))
+
+    def _advance(self, entry: _Entry) -> None:
+        setback = self._setbacks.get(entry.idea, 0.0)
+        match None if entry.idea in self._proved else next(entry.idea, None):
+            case Proposal() as proposal:
+                self._push(proposal.distance + setback, entry.idea, proposal)
+            case float() | int() as distance:
+                self._push(distance + setback, entry.idea)
+
+    def _try(self, entry: _Entry) -> bool:
+        idea, proposal = entry.idea, entry.proposal
+        assert proposal is not None
+        table = proposal.claim.to_table(labels=False)
+        if (key := (str(table), entry.attempt)) in self._tried:
+            return False
+        self._tried.add(key)
+        finding = self._decided(proposal.claim, self._efforts[entry.attempt])
+        if finding is not None and finding.verdict == "proved":
+            self._proved[idea] = Repair(
+                proposal.kind, proposal.text, table, proposal.condition, proposal.distance, finding
+            )
+            return True
+        if finding is not None:
+            self._setbacks[idea] = self._setbacks.get(idea, 0.0) + _SETBACK
+            if entry.attempt + 1 < len(self._efforts):
+                self._push(entry.priority + _SECOND_TRY, idea, proposal, entry.attempt + 1)
+        if not entry.attempt:
+            self._push(entry.priority, idea)
+        return False
+
+    def _decided(self, claim: Claim, work: float) -> Finding | None:
+        """None for a claim that is false or trivial; otherwise as much as was established."""
+        survey = self._survey
+        survey.budget.spend(3000)
+        try:
+            problem = elaborate(claim)
+        except FAILURES:
+            return None
+        if (
+            not _same_subject(problem, survey.problem)
+            or survey.refutes(problem)
+            or not self._has_room(problem)
+        ):
+            return None
+        finding = Finding(verdict="unknown", method="none")
+        for finding in proof_findings(problem, survey.budget.part(work), self._lemmas):
+            if finding.verdict in ("refuted", "undefined", "vacuous"):
+                survey.learn(finding.witness)
+                return None
+        return finding
+
+    def _has_room(self, problem: Problem) -> bool:
+        """Whether the new assumptions can hold strictly, so that they pin nothing to a point."""
+        survey = self._survey
+        added = [_strict(each) for each in problem.assumptions if each not in survey.problem.assumptions]
+        if not added or problem.classes:
+            return True
+        if any(survey.meets(op("and", *added), np.ones(len(survey.points), dtype=bool))):
+            return True
+        outside = replace(problem.with_free_constants(), show=op("not", op("and", *added)))
+        found = next(refuter_for(outside).run(survey.budget.part(3 * _GLANCE)), None)
+        return found is not None and found.verdict == "refuted"
+
+
+def _same_subject(problem: Problem, original: Problem) -> bool:
+    return (set(problem.variables), problem.sorts) == (set(original.variables), original.sorts)
+
+
+def _strict(condition: Expr) -> Expr:
+    match condition:
+        case Op("<=" | ">=" as relation, sides):
+            return op(relation[0], *sides)
+        case Op("and", parts):
+            return op("and", *map(_strict, parts))
+        case Op("forall", [inner, index, low, high]):
+            return op("and", op("<=", low, high), op("forall", _strict(inner), index, low, high))
+        case Op("==", [Op("P", [event, *draws]), one]) if one == number(1):
+            return op(">", op("P", _strict(event), *draws), number(0))
+    return condition
