@@ -8,6 +8,8 @@ For one side condition and about a second of work:
     found.proof      # the kernel's finding
     found.distance   # below about 1.5, the condition keeps most of the points at which the claim holds
 
+`repairs` tries every kind of change, and takes some seconds.
+
 drafts      the claim as typed, and edits of it
 survey      known points, on which most candidates fail at once
 quantities  where the sides differ
@@ -18,7 +20,7 @@ trials      the nearest proposal first, until enough are proved
 """
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import elaborate
@@ -26,14 +28,42 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.repair.conditions import Conditions
 from boundcheck.search.repair.drafts import Draft
+from boundcheck.search.repair.edits import Edits
 from boundcheck.search.repair.proposals import Repair
 from boundcheck.search.repair.survey import Survey
 from boundcheck.search.repair.trials import Trials
 
-__all__ = ["Repair", "side_condition"]
+__all__ = ["Repair", "repairs", "side_condition"]
 
 _SURVEY = SECOND // 10
 _FARTHEST_CONDITION = 3.0
+_EFFORTS = (1.2 * SECOND, 4.5 * SECOND)
+"""Less than `check` gives to a proof, so that it finds each again."""
+_MOST_REPAIRS = 4
+_FARTHER = 1.5
+_AFTER_THE_FIRST = 5 * SECOND
+
+
+def repairs(
+    claim: Claim,
+    budget: Budget,
+    witness: Mapping[str, str] | None = None,
+    lemmas: Mapping[str, Claim] | None = None,
+) -> Iterator[list[Repair]]:
+    """Ever better lists of repairs for a false claim, each with the smallest change first."""
+    with contextlib.suppress(OutOfTime):
+        draft, budget = Draft(claim), budget.part(budget.left)
+        survey = Survey(elaborate(draft.claim), budget, min(3 * _SURVEY, budget.left / 8))
+        if witness:
+            survey.learn(witness)
+        ideas = [*Conditions(draft, survey, brief=False).ideas(), *Edits(draft, survey).ideas()]
+        trials = Trials(survey, ideas, _EFFORTS, lemmas or {})
+        for found in trials.repairs():
+            yield found
+            if len(found) == _MOST_REPAIRS:
+                return
+            trials.farthest = found[0].distance + _FARTHER
+            budget.left = min(budget.left, _AFTER_THE_FIRST)
 
 
 def side_condition(claim: Claim, budget: Budget, witness: Mapping[str, str] | None = None) -> Repair | None:

@@ -2,9 +2,9 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, islice, permutations
+from itertools import combinations, islice, permutations, product
 
 import numpy as np
 from flint import arb, fmpq
@@ -43,6 +43,8 @@ _ZERO, _ONE = number(0), number(1)
 _MOST_QUANTITIES = 12
 _MOST_SCALED = 5
 _MOST_BOUNDS = 6
+_MOST_COMBINED = 4
+_PLAIN_BOUNDS = ((">=", _ZERO), (">", _ZERO), ("<=", _ONE), ("<", _ONE), (">=", _ONE), (">=", number(-1)))
 _LONGEST = 14
 _PROPERTIES = ("convex", "concave", "increasing", "decreasing")
 
@@ -64,7 +66,7 @@ class Conditions:
             if choice[0] not in seen and self._is_simple(choice[0]):
                 seen.add(choice[0])
                 yield self._idea(choice, rank)
-        yield self._signs()
+        yield self._combined()
         for _, bound in sorted(self._bounds(), key=lambda pair: pair[0])[:_MOST_BOUNDS]:
             yield bound
 
@@ -144,15 +146,18 @@ class Conditions:
                 return tuple(each for each in problem.assumptions if each not in self._problem.assumptions)
         return None
 
-    def _meets(self, added: Sequence[Expr], where: Array) -> Iterator[bool]:
-        return self._survey.meets(op("and", *added), where)
-
     def _proposal(self, condition: Expr, rank: float) -> Proposal | None:
         """None if the claim is known to fail under the condition."""
         holds = self._survey.holds
-        if not (added := self._elaborated(condition)) or any(self._meets(added, ~holds)):
+        if not (added := self._elaborated(condition)) or self._survey.admits_failure(op("and", *added)):
             return None
-        distance = rank + self._distance(size_of(condition), sum(self._meets(added, holds)))
+        kept = int((holds & self._survey.truths(op("and", *added))).sum())
+        distance = rank + self._distance(size_of(condition), kept)
+        match condition:
+            case Op(">=", [Var(name), Num(least)]) if (
+                name in self._problem.integers and 0 < least < 100 and kept
+            ):
+                distance = min(distance, 0.5 + int(least.ceil()) / 50)  # it loses only the first few of many
         text = to_text(condition)
         return Proposal("condition", f"assume {text}", self._draft.assuming(condition), distance, text)
 
@@ -170,40 +175,52 @@ class Conditions:
                 if self._proposal(condition, 0):  # no witness turned up, so a stricter one is no likelier
                     return
 
-    def _signs(self) -> Idea:
-        """Several variables at once, as few as will do."""
+    def _combined(self) -> Idea:
+        """Signs and unit bounds of several variables at once, as few as will do, and any hazard's."""
         yield 0.7
-        everywhere = np.ones(len(self._survey.points), dtype=bool)
-        signed = [x for x in self._variables if not all(self._survey.meets(op(">=", x, _ZERO), everywhere))]
-        for relation in (">=", ">"):
-            needed = [op(relation, x, _ZERO) for x in signed]
-            if len(needed) < 2 or not self._proposal(op("and", *needed), 0):
-                continue
-            for each in list(needed):
-                rest = [other for other in needed if other != each]
-                if rest and self._proposal(op("and", *rest), 0):
-                    needed = rest
-            for conditions in dict.fromkeys([tuple(needed), tuple(op(relation, x, _ZERO) for x in signed)]):
-                if len(conditions) > 1 and (proposal := self._proposal(op("and", *conditions), 0)):
-                    yield proposal
+        survey = self._survey
+        for _ in range(_MOST_COMBINED):
+            offered = [op(name, x, end) for name, end in _PLAIN_BOUNDS for x in self._variables]
+            offered += [
+                each for each in hazards(exact(self._show)) if each.free <= set(self._problem.variables)
+            ]
+            left, kept, chosen = ~survey.holds, survey.holds, list[Expr]()
+            while left.any() and len(chosen) < _MOST_COMBINED:
+                gains = [_gain(survey.truths(each), left, kept) for each in offered]
+                if not any(gains):
+                    return
+                chosen.append(offered[int(np.argmax(gains))])
+                left, kept = left & survey.truths(chosen[-1]), kept & survey.truths(chosen[-1])
+            for each in list(chosen):
+                rest = [other for other in chosen if other != each]
+                chosen = rest if rest and not survey.admits_failure(op("and", *rest)) else chosen
+            if len(chosen) < 2 or not (proposal := self._proposal(condition := _conjunction(chosen), 0)):
+                return
+            long = len(variables(condition)) > 1 and size_of(condition) > size_of(self._show)
+            if long or any(is_rearrangement(one, other) for one in chosen for other in self._comparisons):
+                return
+            yield proposal
+            if self._proposal(condition, 0):
+                return
 
     def _bounds(self) -> Iterator[tuple[float, Idea]]:
         """`x <= c*scale` and `x >= c*scale`, each with the distance that the known points suggest."""
         survey, holds = self._survey, self._survey.holds
         for x in self._variables if not holds.all() else ():
-            for scale in self._scales(x):
+            signed = (survey.values(x) < 0).any() and (survey.values(x) > 0).any()
+            for bounded, scale in product([x, op("abs", x)] if signed else [x], self._scales(x)):
                 with np.errstate(all="ignore"):
                     below = survey.values(scale)
-                    ratios = survey.values(x) / below
+                    ratios = survey.values(bounded) / below
                 if not (below > 0).all() or np.isnan(ratios).any():
                     continue
                 for way in (1, -1):
                     edge = (way * ratios[~holds]).max()
                     kept = np.sort(way * ratios[holds & (way * ratios > edge) & np.isfinite(ratios)])
                     if math.isfinite(edge) and (scale == _ONE or (len(kept) and way * edge > 0)):
-                        rank = 0.0 if scale == _ONE else 0.3
+                        rank = 0.3 * (scale != _ONE) + 0.1 * (bounded != x)
                         distance = rank + self._distance(2 + size_of(scale), len(kept))
-                        yield distance, self._bound(x, scale, way, way * edge, distance, rank)
+                        yield distance, self._bound(bounded, scale, way, way * edge, distance, rank)
 
     def _scales(self, x: Var) -> Iterator[Expr]:
         yield _ONE
@@ -216,11 +233,12 @@ class Conditions:
             if y.name < z.name:
                 yield from (op("*", y, z), op("/", _ONE, op("*", y, z)))
 
-    def _bound(self, x: Var, scale: Expr, way: int, edge: float, distance: float, rank: float) -> Idea:
+    def _bound(self, x: Expr, scale: Expr, way: int, edge: float, distance: float, rank: float) -> Idea:
         """The larger `way*c` is, the less of the domain is left."""
         yield distance + 0.05
         c, problem, relation = self._draft.fresh("c"), self._problem, ">" if way > 0 else "<"
-        whole = x.name in problem.integers
+        (name,) = variables(x)
+        whole = name in problem.integers
 
         def moved(point: Point, value: fmpq) -> Point | None:
             with contextlib.suppress(*FAILURES):
@@ -228,7 +246,9 @@ class Conditions:
                 end = (
                     end if isinstance(end, fmpq) else dyadic((end.upper() if way > 0 else end.lower()).mid())
                 )
-                return {**point, x.name: fmpq(end.ceil() if way > 0 else end.floor()) if whole else end}
+                end = fmpq(end.ceil() if way > 0 else end.floor()) if whole else end
+                mirrored = isinstance(x, Op) and problem.evaluator().sign(Var(name), point) < 0
+                return {**point, name: -end if mirrored else end}
             return None
 
         start = dyadic(arb(edge))
@@ -271,6 +291,20 @@ def _either_way(left: Expr, right: Expr) -> Iterator[Choice]:
     """What varies stands on the left, and the shorter of two that vary."""
     left, right = sorted((left, right), key=lambda side: (not variables(exact(side)), size_of(side)))
     yield from (_both(relation, left, right) for relation in "<>")
+
+
+def _gain(truths: Array, failing: Array, holding: Array) -> float:
+    """The failing points that a condition leaves out, against the others that it does."""
+    return float((failing & ~truths).sum() / (5 + (holding & ~truths).sum()))
+
+
+def _conjunction(conditions: list[Expr]) -> Expr:
+    """Two bounds on one variable make a chain."""
+    conditions = sorted(conditions, key=lambda each: (sorted(variables(each)), "<" in to_text(each)))
+    match conditions:
+        case [Op(">" | ">=" as relation, [x, low]), Op("<" | "<=", [same, _]) as upper] if x == same:
+            return op("and", op(relation.replace(">", "<"), low, x), upper)
+    return op("and", *conditions)
 
 
 def _in_unit_interval(expr: Expr) -> Expr:

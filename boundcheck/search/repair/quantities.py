@@ -9,9 +9,11 @@ from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term, monomial, total, variable
 from boundcheck.algebra.terms import product as product_of
 from boundcheck.language.tree import (
+    ASYMPTOTIC,
     BINDERS,
     EXPECTATIONS,
     OVER_INTEGERS,
+    RELATIONS,
     Expr,
     Num,
     Op,
@@ -59,11 +61,13 @@ class Algebra:
     def tree(self, term: Term) -> Expr:
         return substitute(term_tree(term), {name: expr for expr, name in self._names.items()})
 
-    def gap(self, comparison: Op) -> Term:
-        return self.term(minus(*comparison.args))
+    def gap(self, expr: Expr) -> Term:
+        """Left minus right, for a comparison. Anything else is compared with 0."""
+        compares = isinstance(expr, Op) and expr.name in (*RELATIONS, *ASYMPTOTIC)
+        return self.term(minus(*expr.args) if isinstance(expr, Op) and compares else expr)
 
 
-def is_rearrangement(one: Op, other: Op) -> bool:
+def is_rearrangement(one: Expr, other: Expr) -> bool:
     """Whether two comparisons differ only in the side on which their terms stand, and by a constant factor."""
     with contextlib.suppress(*FAILURES):
         algebra = Algebra()

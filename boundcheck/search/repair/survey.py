@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -14,7 +14,7 @@ from boundcheck.claims import domain
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
 from boundcheck.kernel.points import read_point
-from boundcheck.language.tree import Expr, Op, Var, variables
+from boundcheck.language.tree import Expr, Op, Var, is_condition, variables
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
@@ -48,6 +48,7 @@ class Survey:
         """The most telling first: the latest witness, or the last to turn a candidate down."""
         self._holds: list[bool] = []
         self._values: dict[Expr, list[float]] = {}
+        self._truths: dict[Expr, list[bool]] = {}
         if not problem.constants and not problem.classes:
             for point, holds in (_instances if problem.sorts else _sampled)(problem, budget.part(work)):
                 self._add(point, holds)
@@ -119,31 +120,47 @@ class Survey:
     def _value(self, expr: Expr, point: Point) -> float:
         value = point.get(expr.name) if isinstance(expr, Var) else None
         if not isinstance(value, fmpq):
-            value = self._evaluated(lambda evaluator: evaluator.value(expr, point, bits=20))
+            value = self._evaluated(expr, point)
         return math.nan if value is None else float(arb(value))
 
-    def _evaluated(self, ask: Callable[[Any], Any]) -> Any:
+    def _evaluated(self, expr: Expr, point: Point) -> Any:
         self.budget.spend(20)
+        evaluator = self.problem.evaluator(self.budget.part(_ONE_POINT / 10), QUICK)
+        point = {**self.problem.objects, **point}
         try:
-            return ask(self.problem.evaluator(self.budget.part(_ONE_POINT / 10), QUICK))
+            return (
+                evaluator.holds(expr, point) if is_condition(expr) else evaluator.value(expr, point, bits=20)
+            )
         except (*FAILURES, OutOfTime):
             return None
 
-    def meets(self, condition: Expr, where: Array) -> Iterator[bool]:
-        """Whether a condition holds at each of the chosen points, those where it plainly does first."""
-        unsure = where
-        if isinstance(condition, Op) and condition.name in ("<", "<=", ">", ">=", "!="):
+    def truths(self, condition: Expr) -> Array:
+        """For each point, whether the condition holds there."""
+        known = self._truths.setdefault(condition, [])
+        if len(known) < len(self.points):
+            known += self._decided(condition, range(len(known), len(self.points)))
+        return np.array(known, dtype=bool)
+
+    def admits_failure(self, condition: Expr) -> bool:
+        """Whether the condition holds at a point where the claim does not."""
+        return any(self._decided(condition, np.flatnonzero(~self.holds)[::-1]))
+
+    def _decided(self, condition: Expr, places: Iterable[int]) -> Iterator[bool]:
+        """Floats decide a comparison unless it is close."""
+        assert isinstance(condition, Op)
+        if condition.name == "and":
+            yield from np.all([self.truths(each) for each in condition.args], axis=0)[list(places)]
+            return
+        clear = truth = np.zeros(len(self.points), dtype=bool)
+        if condition.name in ("<", "<=", ">", ">=", "!="):
             left, right = map(self.values, condition.args)
             with np.errstate(all="ignore"):
                 clear = abs(left - right) > _TIE * (abs(left) + abs(right))
             truth = (
                 left < right if "<" in condition.name else left > right if ">" in condition.name else clear
             )
-            yield from sorted(truth[where & clear].tolist(), reverse=True)
-            unsure = where & ~clear
-        for place in np.flatnonzero(unsure)[::-1]:
-            point = {**self.problem.objects, **self.points[place]}
-            yield bool(self._evaluated(lambda evaluator, at=point: evaluator.holds(condition, at)))  # type: ignore[misc]
+        for place in places:
+            yield truth[place] if clear[place] else bool(self._evaluated(condition, self.points[place]))
 
 
 def _sampled(problem: Problem, budget: Budget, most: int = _MOST_POINTS) -> list[tuple[Point, bool]]:

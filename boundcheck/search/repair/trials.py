@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.problem import Problem
@@ -15,14 +16,17 @@ from boundcheck.kernel.findings import Finding
 from boundcheck.language.tree import Expr, Op, number, op
 from boundcheck.runtime.budget import SECOND
 from boundcheck.runtime.deadline import OutOfTime
-from boundcheck.search.order import proof_findings, refuter_for
+from boundcheck.search.floating import Array
+from boundcheck.search.order import findings_on, proof_findings, refuter_for
 from boundcheck.search.repair.proposals import Idea, Proposal, Repair
 from boundcheck.search.repair.survey import FAILURES, Survey
 
 _GLANCE = SECOND // 25
 _SETBACK = 0.5
 """What each proposal that could not be decided adds to the distance of the next from the same idea."""
-_SECOND_TRY = 2.0
+_SECOND_TRY = 1.2
+_MOST = {"condition": 2, "constant": 2}
+"""How many repairs of one kind are worth showing. Of any other kind, one is."""
 
 
 @dataclass(order=True)
@@ -47,6 +51,8 @@ class Trials:
         self._queue = [_Entry(0.0, next(self._order), idea) for idea in ideas]
         self._setbacks: dict[Idea, float] = {}
         self._proved: dict[Idea, Repair] = {}
+        self._narrowed: list[Problem] = []
+        """The repairs that change only the assumptions."""
         self._tried: set[tuple[str, int]] = set()
 
     def repairs(self) -> Iterator[list[Repair]]:
@@ -76,6 +82,11 @@ class Trials:
         idea, proposal = entry.idea, entry.proposal
         assert proposal is not None
         table = proposal.claim.to_table(labels=False)
+        rivals = [
+            each for other, each in self._proved.items() if other is not idea and each.kind == proposal.kind
+        ]
+        if sum(each.distance <= proposal.distance for each in rivals) >= _MOST.get(proposal.kind, 1):
+            return False
         if (key := (str(table), entry.attempt)) in self._tried:
             return False
         self._tried.add(key)
@@ -84,6 +95,8 @@ class Trials:
             self._proved[idea] = Repair(
                 proposal.kind, proposal.text, table, proposal.condition, proposal.distance, finding
             )
+            if (problem := elaborate(proposal.claim)).show == self._survey.problem.show:
+                self._narrowed.append(problem)
             return True
         if finding is not None:
             self._setbacks[idea] = self._setbacks.get(idea, 0.0) + _SETBACK
@@ -107,12 +120,30 @@ class Trials:
             or not self._has_room(problem)
         ):
             return None
+        if self._is_covered(problem):
+            return None
         finding = Finding(verdict="unknown", method="none")
-        for finding in proof_findings(problem, survey.budget.part(work), self._lemmas):
+        search = findings_on if _has_few_cases(problem, survey.budget) else proof_findings
+        for finding in search(problem, survey.budget.part(work), self._lemmas):
             if finding.verdict in ("refuted", "undefined", "vacuous"):
                 survey.learn(finding.witness)
                 return None
         return finding
+
+    def _is_covered(self, problem: Problem) -> bool:
+        """Whether it seems to keep next to nothing that an earlier repair has not kept."""
+        survey = self._survey
+        if problem.show != survey.problem.show or not self._narrowed:
+            return False
+        kept = [self._kept(each) for each in self._narrowed]
+        own = self._kept(problem)
+        if any((own >= each).all() and (own > each).any() for each in kept):
+            return False
+        return bool(10 * (own & ~np.any(kept, axis=0)).sum() <= len(survey.points))
+
+    def _kept(self, problem: Problem) -> Array:
+        added = [each for each in problem.assumptions if each not in self._survey.problem.assumptions]
+        return self._survey.truths(op("and", *added))
 
     def _has_room(self, problem: Problem) -> bool:
         """Whether the new assumptions can hold strictly, so that they pin nothing to a point."""
@@ -120,11 +151,17 @@ class Trials:
         added = [_strict(each) for each in problem.assumptions if each not in survey.problem.assumptions]
         if not added or problem.classes:
             return True
-        if any(survey.meets(op("and", *added), np.ones(len(survey.points), dtype=bool))):
+        if survey.truths(op("and", *added)).any():
             return True
         outside = replace(problem.with_free_constants(), show=op("not", op("and", *added)))
         found = next(refuter_for(outside).run(survey.budget.part(3 * _GLANCE)), None)
         return found is not None and found.verdict == "refuted"
+
+
+def _has_few_cases(problem: Problem, budget: Budget) -> bool:
+    """Then a proof for one integer case after another may cover them all."""
+    box = domain.bounds(problem, budget) if problem.integers else None
+    return box is not None and all(None not in (box[name].low, box[name].high) for name in problem.integers)
 
 
 def _same_subject(problem: Problem, original: Problem) -> bool:
