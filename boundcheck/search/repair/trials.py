@@ -14,7 +14,7 @@ from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.problem import Problem
 from boundcheck.kernel.findings import Finding
 from boundcheck.language.tree import Expr, Op, number, op
-from boundcheck.runtime.budget import SECOND
+from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.floating import Array
 from boundcheck.search.order import findings_on, proof_findings, refuter_for
