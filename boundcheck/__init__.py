@@ -12,6 +12,7 @@ from boundcheck.runtime.errors import BoundcheckError
 if TYPE_CHECKING:
     from boundcheck.commands.auditing import Audit, audit
     from boundcheck.commands.checking import check, check_all
+    from boundcheck.commands.repairing import Repairs, repair
     from boundcheck.commands.results import Result, Results
     from boundcheck.commands.sharpening import Sharp, sharpen
     from boundcheck.commands.verifying import Verification, verify
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Audit",
     "BoundcheckError",
+    "Repairs",
     "Result",
     "Results",
     "Sharp",
@@ -39,6 +41,7 @@ __all__ = [
     "optimal",
     "page",
     "plot",
+    "repair",
     "sharpen",
     "verify",
 ]
@@ -49,6 +52,7 @@ _HOMES = {
     "papers.overfitting.optimum": ("optimal",),
     "commands.auditing": ("Audit", "audit"),
     "commands.checking": ("check", "check_all"),
+    "commands.repairing": ("Repairs", "repair"),
     "commands.results": ("Result", "Results"),
     "commands.sharpening": ("Sharp", "sharpen"),
     "commands.verifying": ("Verification", "verify"),

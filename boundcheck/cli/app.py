@@ -14,6 +14,7 @@ from boundcheck.runtime.errors import BoundcheckError
 
 _COMMANDS = {
     "check": "Prove or refute an inequality.",
+    "repair": "Find the nearest true statements to a false claim.",
     "audit": "Check every statement of a paper.",
     "sharpen": "Find the best value of a constant.",
     "verify": "Replay a certificate.",

@@ -77,7 +77,7 @@ def command(
     require_outputs(plot=plot, html=html, certificate=certificate)
 
     from boundcheck.commands.checking import check_all
-    from boundcheck.report.check import claim_progress, print_results
+    from boundcheck.report.check import claim_progress, print_repair_advice, print_results
 
     ids = {text: f"claim-{place}" if len(typed) > 1 else "claim" for place, text in enumerate(typed, start=1)}
     sources = [{"id": ids[text], "show": text, **keys} if text in ids else text for text in claims]
@@ -87,6 +87,8 @@ def command(
         raise BoundcheckError(run.errors[0].error)
     with saving(run, plot=plot, html=html, certificate=certificate):
         print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
+        if not as_json:
+            print_repair_advice(run)
     raise typer.Exit(run.exit_code)
 
 

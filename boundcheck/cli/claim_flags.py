@@ -1,4 +1,4 @@
-"""The flags that mirror the keys of a claim file, for `check` and `sharpen`."""
+"""The flags that mirror the keys of a claim file, for `check`, `repair` and `sharpen`."""
 
 import re
 from collections.abc import Iterable

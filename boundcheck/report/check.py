@@ -101,6 +101,12 @@ def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) ->
     print_errors(run.errors)
 
 
+def print_repair_advice(run: Results) -> None:
+    """After a refutation that was not expected."""
+    if any(each.verdict in ("refuted", "undefined") and not each.as_expected for each in run.results):
+        print_indented(console(), ["`boundcheck repair` finds the nearest true statements."], 0, "dim")
+
+
 def print_hanging(out: Console, lead: Text, text: str | Text, style: str = "") -> None:
     """The text after its lead, wrapped so that it stays clear of the lead's columns."""
     styled = plain(text, style) if isinstance(text, str) else text

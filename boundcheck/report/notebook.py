@@ -1,5 +1,6 @@
 """Results in Jupyter: verdicts typeset, and the rest as the terminal shows them."""
 
+from boundcheck.commands.repairing import Repairs
 from boundcheck.commands.results import Result, Results
 from boundcheck.commands.sharpening.result import Sharp
 from boundcheck.commands.verifying import Verification
@@ -12,6 +13,7 @@ from boundcheck.report.budget import print_budget
 from boundcheck.report.dims import print_dimensions
 from boundcheck.report.optimal import print_optima
 from boundcheck.report.pages import fragment
+from boundcheck.report.repair import print_repairs
 from boundcheck.report.sharpen import print_sharp
 from boundcheck.report.terminal import recording
 from boundcheck.report.verify import print_verification
@@ -39,6 +41,8 @@ def _print(result: object) -> None:
             print_dimensions(result, None, as_json=False, rows_assumed=False)
         case Optima():
             print_optima(result, as_json=False, wants_tree=result.results[0].strategy is not None)
+        case Repairs():
+            print_repairs(result, as_json=False)
         case Sharp():
             print_sharp(result, as_json=False)
         case Verification():
