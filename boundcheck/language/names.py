@@ -23,6 +23,8 @@ _LEFT_OUT = {
     "Martingales and filtrations are": "martingale filtration",
 }
 _UNBRACKETED_CALL = re.compile(r"(log2(?=.)|log|ln|sqrt|exp)(.+)")
+_SYMBOL = re.compile(r"ell|iota|.+(hat|bar|bare|tilde|star|dot|vec|bf|cal|bb|up|seq)")
+"""How LaTeX's letters and accents are spelled. Nobody means x*h*a*t."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ class Names:
                 f"'{name}' has two readings: infinity, or a variable. Leave out a bound at infinity."
             )
         for name, place in self.alone.items():
-            other = None if name in declared or name in GREEK else _other_reading(name, known - {name})
+            plain = name in declared or name in GREEK or _SYMBOL.fullmatch(name)
+            other = None if plain else _other_reading(name, known - {name})
             if other:
                 place.refuse(
                     f"'{name}' has two readings: {other}, or a variable {name} of its own. "
