@@ -99,7 +99,7 @@ TAIL_AT = _define(
     "(s + (n + 1)^k*sum((i - s)*binomial(n, i)*(1/m)^i*(1 - 1/m)^(n - i), i, s + 1, n))/n",
     "0 <= s <= n",
 )
-# The last two are at most 0 at x = h, and grow with x.
+# The last three are at most 0 at x = h, and grow with x.
 KL_EXCESS = _define("kl_excess", "k n m x", "n*kl(x, 1/m) - k*log(n + 1)", "1/m <= x <= 1")
 INFORMATION_EXCESS = _define(
     "information_excess",
@@ -107,4 +107,7 @@ INFORMATION_EXCESS = _define(
     "n*kl(x, 1/m) - n^2*(x - 1/m)^2/(2*w) - k*log(1 + sqrt(2*pi*w))",
     "1/m <= x <= 1",
     "w >= n*(m - 1)/(2*m)",
+)
+DETERMINANT_EXCESS = _define(
+    "determinant_excess", "k n m x", "n*kl((x + 1/m)/2, 1/m) - k/4*log(13*m*k)", "1/m <= x <= 1", "k >= 1"
 )
