@@ -122,6 +122,8 @@ def times(factor: Expr, expr: Expr) -> Expr:
             return _over(times(Num(fmpq(value.p)), expr), Num(fmpq(value.q)))
         case _, Op("neg", [inner]):
             return op("neg", times(factor, inner))
+        case _, Op("*", [Op("neg", [first]), *rest]):
+            return op("*", op("neg", factor), first, *rest)
         case Op("/", [top, bottom]), _:
             return _over(times(top, expr), bottom)
         case _, Op("/", [top, bottom]):

@@ -124,7 +124,7 @@ class Trials:
             return None
         finding = Finding(verdict="unknown", method="none")
         search = findings_on if _has_few_cases(problem, survey.budget) else proof_findings
-        for finding in search(problem, survey.budget.part(work), self._lemmas):
+        for finding in search(problem, survey.budget.share(min(1, work / max(1, survey.budget.left))), self._lemmas):
             if finding.verdict in ("refuted", "undefined", "vacuous"):
                 survey.learn(finding.witness)
                 return None
