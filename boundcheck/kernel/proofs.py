@@ -5,7 +5,7 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, repeat
 from typing import Any
 
@@ -20,6 +20,7 @@ from boundcheck.kernel.evidence import part, text_list
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Lemma, Library, Step
 from boundcheck.kernel.library import CLASSICAL, Facts, stored_proofs
+from boundcheck.kernel.recording import check_record
 from boundcheck.kernel.rules import leaves
 from boundcheck.kernel.rules.citing import lemma_named
 from boundcheck.language.parsing import parse
@@ -123,7 +124,10 @@ class Reliance:
         )
 
     def check(self, goal: Goal, steps: list[Any], budget: Budget) -> None:
-        for current, step in replay(goal, read_steps(steps, goal.library.scope), budget):
+        replayed = replay(goal, read_steps(steps, goal.library.scope), budget)
+        for (current, step), written in zip(replayed, steps, strict=True):
+            if "goal" in written:
+                check_record(current, written["goal"], parser_for(current.library.scope))
             self.rules.add(step.rule)
             if step.rule.endswith("polynomial"):
                 self.trusts.append("z3")
@@ -167,14 +171,17 @@ def write_steps(step: Step) -> list[Any]:
     return written
 
 
-def read_steps(written: list[Any], scope: Scope) -> Step:
+def parser_for(scope: Scope) -> Callable[[str], Expr]:
     functions = [name for name, kind in scope.sorts.items() if (kind.term or kind) in FUNCTIONS]
+    return partial(parse, declared=scope.declared, unknown_functions=functions)
+
+
+def read_steps(written: list[Any], scope: Scope) -> Step:
     done: list[Step] = []
     for entry in reversed(written):
         if not 0 <= (count := part(entry, "goals", int)) <= len(done):
             raise Rejected("the evidence is malformed: a step's goals are not all proved")
-        texts = text_list(entry, "with")
-        args = tuple(parse(text, declared=scope.declared, unknown_functions=functions) for text in texts)
+        args = tuple(map(parser_for(scope), text_list(entry, "with")))
         done.append(Step(part(entry, "rule", str), args, tuple(done.pop() for _ in range(count))))
     if len(done) != 1:
         raise Rejected("the evidence is malformed: its steps are not one proof")

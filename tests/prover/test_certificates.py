@@ -17,6 +17,7 @@ from boundcheck.kernel.proofs import RULES, first_goal
 from boundcheck.kernel.rules import leaves
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import Deadline
+from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.search.order import findings
 
 HERE = Path(__file__).parent
@@ -67,8 +68,50 @@ def test_a_certificate_of_format_1_is_still_accepted():
     assert len(used) == 25 and used <= set(RULES)  # every rule of the first release
 
 
+def with_a_record_changed(certificate, change):
+    """The proof of "slopes", once for each step at which `change` alters the recorded goal."""
+    for place in range(len(entries(certificate)["slopes"]["evidence"]["steps"])):
+        entry = entries(certificate)["slopes"]
+        step = entry["evidence"]["steps"][place]
+        if (changed := change(step["goal"])) != step["goal"]:
+            step["goal"] = changed
+            yield entry
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda goal: goal | {"facts": [*goal.get("facts", []), "d - 1/2 > 0"]},
+        lambda goal: goal | {"facts": goal["facts"][1:]} if "facts" in goal else goal,
+        lambda goal: {
+            key: f"1 + {text}" if key in ("target", "show") else text for key, text in goal.items()
+        },
+        lambda goal: goal | {"int": ["d"]},
+        lambda goal: {key: text for key, text in goal.items() if key != "assume"},
+        lambda goal: None,
+    ],
+)
+def test_a_step_that_records_another_goal_is_refused(certificate, change):
+    outcomes = [finding(entry) for entry in with_a_record_changed(certificate, change)]
+    assert outcomes and not any(outcomes)
+
+
+def test_a_recorded_goal_may_be_spelled_differently(certificate):
+    def respelled(goal):
+        return goal | {"facts": [f"1 + {text} + 1" for text in reversed(goal.get("facts", []))]}
+
+    outcomes = [finding(entry) for entry in with_a_record_changed(certificate, respelled)]
+    assert outcomes and all(outcomes)
+
+
+def test_format_2_needs_a_goal_at_every_step(certificate):
+    assert json.loads(certificate)["format"] == 2
+    with pytest.raises(BoundcheckError, match="records no goal"):
+        read_certificate(json.dumps(json.loads(STORED.read_text(encoding="utf-8")) | {"format": 2}))
+
+
 def test_a_later_format_asks_for_an_upgrade(cli, tmp_path):
-    document = json.loads(STORED.read_text(encoding="utf-8")) | {"format": 2}
+    document = json.loads(STORED.read_text(encoding="utf-8")) | {"format": 3}
     (tmp_path / "proof.json").write_text(json.dumps(document))
     outcome = cli("verify", tmp_path / "proof.json", "--json")
     assert outcome.code == 2 and "Upgrade" in outcome.json["error"]

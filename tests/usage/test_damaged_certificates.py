@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import boundcheck
 from boundcheck.kernel.certificates import read_certificate, replay
+from boundcheck.kernel.recording import steps_in
 from boundcheck.runtime.deadline import Deadline, OutOfTime
 
 CLAIMS = [
@@ -89,6 +90,9 @@ def test_a_damaged_certificate_is_read_or_refused(certificates, data):
 def test_no_damage_makes_the_evidence_fit_the_opposite_claim(certificates, data, place, times):
     document = json.loads(json.dumps(certificates[place]))
     document["entries"][0]["claim"]["show"] = CLAIMS[place][1]
+    document["format"] = 1  # the recorded goals would give it away before any rule is applied
+    for step in steps_in(document):
+        del step["goal"]
     for _ in range(times):
         damage(data, document["entries"][0]["evidence"])
     assert findings(document) == []
