@@ -48,7 +48,6 @@ def in_target(goal: Goal, measure: Measure) -> list[Atom]:
 
 def signs(search: "Search", goal: Goal) -> Iterator[Plan]:
     """A sum of terms that keep one sign, or stay within bounds, does so too."""
-    assert isinstance(goal.target, Fact)
     for measure in measures(goal):
         for atom, body in measure.bodies.items():
             known, mass = goal.context.signs(atom.term), measure.mass

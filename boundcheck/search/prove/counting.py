@@ -182,6 +182,14 @@ def has_explicit_sum(goal: Goal) -> bool:
     )
 
 
+def has_running_sum(goal: Goal) -> bool:
+    assert not isinstance(goal.target, Fact)
+    return any(
+        isinstance(part, Op) and part.name in ("sum", "prod") and variables(part.args[3])
+        for part in walk(goal.target)
+    ) and is_recursive(goal)
+
+
 def is_recursive(goal: Goal) -> bool:
     """Whether terms are defined by earlier ones, or the claim has a product or a running sum: signs for induction."""
     assert not isinstance(goal.target, Fact)

@@ -30,8 +30,8 @@ from boundcheck.language.tree import (
 )
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.additive import needed_of
-from boundcheck.search.prove.measures import binder_of, ways_for, with_assumptions
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples, split
+from boundcheck.search.prove.measures import binder_of, ways_for
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples, split, with_assumptions
 
 if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search

@@ -1,40 +1,40 @@
 """Citing the library: a lemma is tried where its parts look like the goal's."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cache
 from itertools import islice
-from random import Random
 from typing import TYPE_CHECKING
 
-from flint import fmpq
-
 from boundcheck.algebra.context import Fact
-from boundcheck.algebra.evaluation import QUICK, Evaluator
 from boundcheck.algebra.term_trees import atom_tree
-from boundcheck.builtins.vocabulary import BUILTINS
-from boundcheck.exact.outcomes import Undecided
 from boundcheck.kernel.goals import Goal, Lemma
 from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.rules import logic
-from boundcheck.kernel.rules.citing import instance
+from boundcheck.kernel.rules.citing import PLACE
+from boundcheck.language.parsing import parse
 from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import (
     BINDERS,
     Expr,
     Op,
     Var,
+    body_at,
+    fresh_name,
+    names_in,
     number,
     op,
     operators,
     replaced,
     scoped,
+    substitute,
     variables,
     walk,
 )
+from boundcheck.runtime.budget import Budget
 from boundcheck.search.prove.algebra import cited
 from boundcheck.search.prove.matching import Values, matches
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan
+from boundcheck.search.prove.plans import Plan
+from boundcheck.search.prove.shadows import fails_in_shadow
 
 if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search
@@ -58,16 +58,20 @@ _BY_OTHER_MOVES = (
     "binomial_sum",
 )
 """These take a point or a shift that no match gives."""
+_TELLING = {"prod", "max_over"}
+"""A lemma about one of these is of no use to a goal without it."""
+_RARE = 13
+"""A pattern with so many parts does not match by chance."""
 _MOST_MATCHES = 120
 
 
-def parts_of(expr: Expr, heads: set[str] = _HEADS) -> list[Op]:
+def parts_of(expr: Expr) -> list[Op]:
     """The outermost binders and special functions."""
     if not isinstance(expr, Op) or expr.name in ("forall", "for_real"):
         return []
-    if expr.name in heads:
+    if expr.name in _HEADS:
         return [expr]
-    return list(dict.fromkeys(each for part, _ in scoped(expr) for each in parts_of(part, heads)))
+    return list(dict.fromkeys(each for part, _ in scoped(expr) for each in parts_of(part)))
 
 
 @cache
@@ -81,16 +85,23 @@ def _mentioning(head: str) -> list[str]:
     ]
 
 
+@cache
+def _detail(name: str) -> int:
+    return max((each.size for each in parts_of(parse(CLASSICAL.claims[name].show))), default=0)
+
+
+def _has_vectors(sorts: Mapping[str, Kind]) -> bool:
+    return any(Kind.VECTOR in (kind, kind.term) for kind in sorts.values())
+
+
 def _kinds(lemma: Lemma) -> dict[str, Kind]:
     return dict.fromkeys(lemma.variables, Kind.NUMBER) | dict(lemma.sorts)
 
 
-def instances(lemma: Lemma, wanted: list[Op], others: list[Op], heads: set[str] = _HEADS) -> Iterator[Values]:
+def instances(lemma: Lemma, wanted: list[Op], others: list[Op], least: int = 0) -> Iterator[Values]:
     """Values under which one of the conclusion's parts is a wanted one, and its other parts are known ones."""
-    kinds, shown = _kinds(lemma), parts_of(lemma.show, heads)
-    patterns = list(
-        dict.fromkeys([*shown, *(part for each in lemma.assumptions for part in parts_of(each, heads))])
-    )
+    kinds, shown = _kinds(lemma), parts_of(lemma.show)
+    patterns = list(dict.fromkeys([*shown, *(part for each in lemma.assumptions for part in parts_of(each))]))
 
     def completed(values: Values, left: list[Op], used: list[Op]) -> Iterator[Values]:
         left = [pattern for pattern in left if not pattern.free <= values.keys()]
@@ -103,32 +114,43 @@ def instances(lemma: Lemma, wanted: list[Op], others: list[Op], heads: set[str] 
                 assert isinstance(tree, Op)
                 yield from completed(found, left[1:], [*used, tree])
 
-    for pattern in shown:
+    for pattern in (each for each in shown if each.size >= least):
         for tree in wanted:
             if (values := matches(pattern, tree, kinds, {})) is not None:
                 yield from completed(values, patterns, [tree])
 
 
-def _plans(goal: Goal, wanted: list[Op], others: list[Op]) -> Iterator[Plan]:
-    names = dict.fromkeys(name for tree in wanted for name in _mentioning(tree.name))
+def _plans(
+    goal: Goal, wanted: list[Op], others: list[Op], budget: Budget | None = None, least: int = 0
+) -> Iterator[Plan]:
+    mentioning = dict.fromkeys(name for tree in wanted for name in _mentioning(tree.name))
+    names = sorted((name for name in mentioning if _detail(name) >= least), key=lambda name: -_detail(name))
+    present = operators(*wanted, *others)
     seen: list[tuple[str, Values]] = []
     for name in names:
         lemma = CLASSICAL[name]
-        for values in islice(instances(lemma, wanted, others), _MOST_MATCHES):
-            if (
-                values.keys() == lemma.variables
-                and (name, values) not in seen
-                and seems_to_apply(goal, lemma, values)
-            ):
+        if operators(lemma.show, *lemma.assumptions) & (_TELLING - present):
+            continue
+        if _has_vectors(lemma.sorts) and not _has_vectors(goal.library.scope.sorts):
+            continue
+        for values in islice(instances(lemma, wanted, others, least), _MOST_MATCHES):
+            if values.keys() == lemma.variables and (name, values) not in seen:
                 seen.append((name, values))
-                yield cited(name, **values)
+                if budget:
+                    budget.spend(1000)
+                if seems_to_apply(goal, lemma, values):
+                    yield cited(name, **values)
 
 
 def about(goal: Goal, binder: Op) -> Iterator[Plan]:
     return _plans(goal, [binder], [])
 
 
-def on_binders(search: "Search", goal: Goal) -> Iterator[Plan]:
+def on_rare_shapes(search: "Search", goal: Goal) -> Iterator[Plan]:
+    return on_binders(search, goal, _RARE)
+
+
+def on_binders(search: "Search", goal: Goal, least: int = 0) -> Iterator[Plan]:
     assert isinstance(goal.target, Fact)
     trees = {
         atom: tree
@@ -139,7 +161,8 @@ def on_binders(search: "Search", goal: Goal) -> Iterator[Plan]:
         trees.values()
     )
     search.budget.spend(5000 * len(trees))
-    yield from _plans(goal, wanted, [tree for tree in trees.values() if tree not in wanted])
+    others = [tree for tree in trees.values() if tree not in wanted]
+    yield from _plans(goal, wanted, others, search.budget, least)
 
 
 def on_functions(goal: Goal) -> Iterator[Plan]:
@@ -153,36 +176,17 @@ def on_functions(goal: Goal) -> Iterator[Plan]:
 
 
 def seems_to_apply(goal: Goal, lemma: Lemma, values: Mapping[str, Expr]) -> bool:
-    """Whether what the lemma asks of each term holds when the terms of the sequences are numbers between 0 and 1."""
-    with suppress(*DEAD_ENDS):
-        owed, _ = instance(goal, lemma, values)
-        conditions = (each.args[0] for each in owed if isinstance(each, Op) and each.name == "forall")
-        return all(map(_seems_true, conditions))
-    return False
-
-
-def _seems_true(condition: Expr) -> bool:
-    terms = [
-        part
-        for part in dict.fromkeys(walk(condition))
-        if isinstance(part, Op) and part.name in ("at", "norm", "dot")
-    ]
-    if len({term.args[0] for term in terms}) < len(terms) or operators(condition) & {
-        *BINDERS,
-        "E",
-        "P",
-        "apply",
-    }:
-        return True
-    plain, random = (
-        replaced(condition, {term: Var(f" {place}") for place, term in enumerate(terms)}),
-        Random(0),
-    )
-    if sum(isinstance(part, Op) and part.name in ("==", "<=", ">=", "<", ">") for part in walk(plain)) < 3:
-        return True  # a lone condition is likely to be a hypothesis
-    for _ in range(5):
-        point = {name: fmpq(random.randrange(1, 100), 101) for name in sorted(variables(plain))}
-        with suppress(Undecided):
-            if not Evaluator(BUILTINS, ladder=QUICK[:1]).holds(plain, point):
+    """Whether what the lemma asks of each term has no plain counterexample."""
+    for each in lemma.assumptions:
+        if isinstance(each, Op) and each.name == "forall":
+            index = Var(fresh_name("i", goal.variables | names_in(each, *values.values())))
+            condition = body_at(each, index)
+            terms = {
+                part: substitute(values[min(variables(part.args[0]))], {PLACE.name: part.args[1]})
+                for part in walk(condition)
+                if isinstance(part, Op) and part.name == "at"
+            }
+            ends = (substitute(end, values) for end in each.args[2:])
+            if fails_in_shadow(goal.showing(op("forall", replaced(condition, terms), index, *ends))):
                 return False
     return True

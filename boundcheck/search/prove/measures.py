@@ -31,7 +31,7 @@ from boundcheck.language.tree import (
     variables,
     walk,
 )
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples, with_assumptions
 
 ONE = number(1)
 Summands = list[tuple[Term, Expr]]
@@ -121,15 +121,6 @@ def read_roughly(read: Reader, tree: Expr) -> Term:
                 return Atom("piece", *atom.args, label=atom.label).term
 
     return Rough(read.context, read.scope, assuming=True, hypotheses=read.hypotheses).term(tree)
-
-
-def with_assumptions(goal: Goal) -> Goal:
-    while goal.pending:
-        try:
-            (goal,) = logic.assume(goal)
-        except DEAD_ENDS:
-            (goal,) = logic.ignore(goal)
-    return goal
 
 
 @lru_cache(maxsize=64)

@@ -15,6 +15,7 @@ from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Rejected
 from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import apply
+from boundcheck.kernel.rules import logic
 from boundcheck.language.tree import RELATIONS, Expr, Var, number, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.discovery import modules_of
@@ -113,6 +114,15 @@ def split(fact: Fact) -> Plan:
 
 def split_at(name: str, point: Term) -> Plan:
     return Plan("cases", (compared(name, "<=", point), compared(name, ">=", point)))
+
+
+def with_assumptions(goal: Goal) -> Goal:
+    while goal.pending:
+        try:
+            (goal,) = logic.assume(goal)
+        except DEAD_ENDS:
+            (goal,) = logic.ignore(goal)
+    return goal
 
 
 def looks_false(goal: Goal) -> bool:

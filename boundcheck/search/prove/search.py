@@ -2,12 +2,13 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 
 from boundcheck.algebra.context import Fact
+from boundcheck.algebra.terms import Atom
 from boundcheck.kernel.goals import FALSE, Goal, Step
 from boundcheck.kernel.proofs import apply
 from boundcheck.kernel.rules.logic import arbitrary_atoms, is_hypothesis
@@ -28,6 +29,7 @@ from boundcheck.search.prove.plans import (
     stated,
     theory_parts,
 )
+from boundcheck.search.prove.shadows import is_plausible
 
 _ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
 _LONGEST_PATH = 200
@@ -56,11 +58,14 @@ class Search:
         pause: Callable[[], None] = lambda: None,
         *,
         is_aside: bool = False,
+        outer: Collection[Atom] = (),
     ) -> None:
         """`pause` is called before each goal, and may end the search by raising."""
+        self.outer = outer
+        """For a side goal: the sums and means on which the search that asks is at work itself."""
         self.budget = budget
         self._citations = citations
-        self._pause, self._is_aside = pause, is_aside
+        self._pause, self.is_aside = pause, is_aside
         self.claims: set[Expr | Fact] = set()
         """The targets on which lemmas and induction are tried."""
         self._nodes: dict[Goal, _Node] = {}
@@ -94,12 +99,12 @@ class Search:
     def settled(self, goal: Goal, plan: Plan, work: float = _SIDE_GOAL) -> Sketch | None:
         """The plan with its side goals proved, so that only goals with this one's target are left."""
         found = sketch(goal, plan, self.budget)
-        if found is None or goal in found.holes():
+        if found is None or goal in found.holes() or not is_plausible(goal, found):
             return None
-        proofs = {}
+        proofs, outer = {}, {*self.outer, *arbitrary_atoms(goal)}
         for hole in found.holes():
             if hole.target != goal.target:
-                if (proof := aside(hole, self.budget, work)) is None:
+                if (proof := aside(hole, self.budget, work, outer)) is None:
                     return None
                 proofs[hole] = proof
         return found.partly_filled(proofs)
@@ -205,17 +210,21 @@ class Search:
             yield 0, parts
             if not operators(goal.target).isdisjoint(PREDICATES):
                 return
-        if goal.target in self.claims and not self._is_aside and counting.has_explicit_sum(goal):
+        if goal.target in self.claims and not self.is_aside and counting.has_explicit_sum(goal):
             for way in self.ranked(
                 goal, counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims
             ):
-                if proof := self._briefly(way):
+                if proof := self.briefly(way):
                     yield 0, proof
         direct = sketch(goal, Plan("unfold"), self.budget)
         if direct and direct.rule == "unfold" and (edge := counting.tail_edges(goal, list(direct.holes()))):
             direct = sketch(goal, edge, self.budget)
+        if self.is_aside and goal.library.scope.sorts and not counting.has_running_sum(goal):
+            self.claims.discard(goal.target)  # induction over an arbitrary index is a long way to nowhere
+        elif direct and goal.target in self.claims and counting.has_running_sum(goal):
+            yield 0, self.briefly(direct) if goal.library.scope.sorts else None
         fresh = (
-            self._is_aside
+            self.is_aside
             and counting.has_explicit_sum(goal)
             and not any(atom.kind == "opaque" for atom in goal.context.defined)
         )
@@ -233,11 +242,11 @@ class Search:
             if direct or any(counting.by_induction(goal)):
                 yield from priced(self.ranked(goal, counting.by_small_cases), 6)
 
-    def _briefly(self, way: Sketch) -> Step | None:
+    def briefly(self, way: Sketch, work: float = _SIDE_GOAL) -> Step | None:
         """The finished proof, if each hole takes little work."""
         proofs = {}
         for hole in reversed(list(way.holes())):
-            if (proof := aside(hole, self.budget)) is None:
+            if (proof := aside(hole, self.budget, work)) is None:
                 return None
             proofs[hole] = proof
         return way.filled(proofs)
@@ -254,12 +263,12 @@ class Search:
 _asides: dict[Goal, tuple[Step | None, float]] = {}
 
 
-def aside(goal: Goal, budget: Budget, work: float = _SIDE_GOAL) -> Step | None:
+def aside(goal: Goal, budget: Budget, work: float = _SIDE_GOAL, outer: Collection[Atom] = ()) -> Step | None:
     """A proof of a side goal, if so much work finds one. The answer is remembered."""
     proof, tried = _asides.get(goal, (None, 0.0))
     if proof is None and tried < work:
         with suppress(OutOfTime):
-            proof = Search(budget.part(work), is_aside=True).prove(goal)
+            proof = Search(budget.part(work), is_aside=True, outer=outer).prove(goal)
         budget.spend(0)
         if len(_asides) > 5000:
             _asides.clear()

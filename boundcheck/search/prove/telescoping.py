@@ -85,8 +85,6 @@ def closed_forms(search: "Search", goal: Goal) -> Iterator[Plan]:
 def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
     yield from _enclosures(search, goal)
     for measure in (each for each in measures(goal) if not each.is_mean):
-        if measure.frame.name == "sum":
-            yield from _by_potential(goal, measure)
         for atom in (atom for atom in in_target(goal, measure) if not _is_solved(goal, atom)):
             for way in ways_for(goal, atom):
                 with suppress(*DEAD_ENDS):
@@ -179,6 +177,11 @@ def _seems_to_bound(measure: Measure, term: Term, primitive: Expr, way: int) -> 
         measure.goal.reader().term(substitute(primitive, {min(variables(index)): measure.frame.args[2]}))
         return not samples(measure.point.goal.aiming(fact)).failing(fact).any()
     return False
+
+
+def by_potentials(search: "Search", goal: Goal) -> Iterator[Plan]:
+    for measure in (each for each in measures(goal) if each.frame.name == "sum"):
+        yield from _by_potential(goal, measure)
 
 
 def _by_potential(goal: Goal, measure: Measure) -> Iterator[Plan]:

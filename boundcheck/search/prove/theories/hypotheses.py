@@ -15,6 +15,7 @@ from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.rules.binders import EXTREMES
 from boundcheck.kernel.rules.inside import in_range
+from boundcheck.kernel.rules.logic import arbitrary_atoms
 from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import (
     OVER_INTEGERS,
@@ -187,11 +188,13 @@ def _members(goal: Goal) -> Iterator[Plan]:
 def terms_below_sums(goal: Goal) -> Iterator[Plan]:
     assert isinstance(goal.target, Fact)
     terms = spoken_of(goal)
-    for atom in goal.target.term.all_atoms:
+    for atom in arbitrary_atoms(goal):
         binder = binder_of(atom)
         if binder is not None and binder.name == "sum" and -1 not in goal.context.signs(atom.term):
             for point in dict.fromkeys(_points(goal, binder, terms)):
-                if _within(goal, binder, point) == []:
+                if _within(goal, binder, point) == [] and not is_known(
+                    goal, op("<=", body_at(binder, point), binder)
+                ):
                     yield cited(
                         "term_below_sum",
                         a=body_at(binder, Var("_0")),

@@ -14,6 +14,7 @@ from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules.logic import arbitrary_atoms
 from boundcheck.search.prove import additive, extremes, interpolation, lemma_uses, tails, telescoping, vectors
 from boundcheck.search.prove.plans import DEAD_ENDS, Option, Plan, Sketch, chain, sketch, stated
+from boundcheck.search.prove.shadows import fails_in_shadow
 from boundcheck.search.prove.theories.hypotheses import terms_below_sums
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ _GENERALIZE = Plan("generalize")
 
 
 def forced(search: "Search", goal: Goal) -> Sketch | None:
+    if not isinstance(goal.target, Fact) and not search.is_aside and arbitrary_atoms(goal):
+        # The claim may have a value only because a sum among the assumptions has a sign.
+        for plan in _safely(additive.signs, search, goal):
+            if found := search.settled(goal, plan):
+                return found
     if isinstance(goal.target, Fact) and arbitrary_atoms(goal):
         for plan in vectors.identifications(goal):
             if found := search.settled(goal, plan) or sketch(goal, plan, search.budget):
@@ -37,23 +43,35 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
         return
     price = 0
     if plain := sketch(goal, _GENERALIZE, search.budget):
-        yield 0, plain
+        yield 0, (search.briefly(plain) if goal.library.scope.sorts else None) or plain
         price = 3
         yield price, None
+    search.budget.spend(10_000)
+    pointwise = search.is_aside and all(
+        atom.kind != "opaque" or atom in search.outer for atom in goal.target.term.all_atoms
+    )
+    if pointwise and not plain and fails_in_shadow(goal):
+        return
     # What is plainly true of the parts costs nothing, and many later steps need it.
-    for cheap in (additive.signs, additive.identities, telescoping.closed_forms):
+    for cheap in () if pointwise else (additive.signs, additive.identities, telescoping.closed_forms):
         for plan in _safely(cheap, search, goal):
             if found := search.settled(goal, plan):
                 yield price, found
                 return
     if goal.target.signs == ZERO:
         yield price + 2, None
+    for source in () if pointwise else _LIKELY:
+        for plan in islice(_safely(source, search, goal), 2):
+            if (found := sketch(goal, plan, search.budget)) and (proof := search.briefly(found)):
+                yield price, proof
     unfinished: list[Plan] = []
-    for source in _BOUNDS:
+    for source in _POINTWISE if pointwise else _BOUNDS:
         for plan in islice(_safely(source, search, goal), _MOST_OF_A_KIND):
             if closing := sketch(goal, plan >> _GENERALIZE, search.budget):
                 if search.settled(goal, plan, 2 * _SIDE_GOAL):
-                    yield price, search.with_asides(closing)
+                    # What is left looks true, so it deserves more than its place in the queue would give it.
+                    closing = search.with_asides(closing)
+                    yield price, search.briefly(closing) or closing
                     price += 1
             else:
                 unfinished.append(plan)
@@ -62,7 +80,9 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
             Plan("have", (stated(Fact(goal.target.term, signs)),)) for signs in (NOT_NEGATIVE, NOT_POSITIVE)
         )
         yield price, sketch(goal, chain(*halves), search.budget)
-    for source in _REDUCTIONS if goal.target.signs not in (ZERO, NOT_ZERO) else ():
+    for source in (
+        _REDUCTIONS[: 1 if pointwise else None] if goal.target.signs not in (ZERO, NOT_ZERO) else ()
+    ):
         for plan in _safely(source, search, goal):
             if found := sketch(goal, plan, search.budget):
                 price += 1
@@ -82,13 +102,19 @@ def _safely(source: Source, search: "Search", goal: Goal) -> Iterator[Plan]:
         yield from source(search, goal)
 
 
-_BOUNDS: tuple[Source, ...] = (
+_LIKELY: tuple[Source, ...] = (lemma_uses.on_rare_shapes, telescoping.by_potentials, additive.by_tangents)
+"""These seldom apply, and then are usually right."""
+_POINTWISE: tuple[Source, ...] = (
     vectors.by_multipliers,
     vectors.by_cauchy_schwarz,
     lambda _, goal: terms_below_sums(goal),
+)
+"""For a side goal about single terms, where more talk of the sums around them would only lead in a circle."""
+_BOUNDS: tuple[Source, ...] = (
+    *_POINTWISE,
+    tails.bounds,
     additive.by_termwise,
     extremes.bounds,
-    tails.bounds,
     additive.by_expansion,
     lemma_uses.on_binders,
     interpolation.by_interpolation,
@@ -98,6 +124,7 @@ _BOUNDS: tuple[Source, ...] = (
 """Each adds facts about the atoms."""
 _REDUCTIONS: tuple[Source, ...] = (
     vectors.by_squaring,
+    telescoping.by_potentials,
     additive.by_tangents,
     tails.by_independence,
     telescoping.by_splitting,
