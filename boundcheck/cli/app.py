@@ -1,5 +1,6 @@
 """The `boundcheck` command. Each subcommand imports its machinery only when it runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -11,6 +12,7 @@ import typer
 from boundcheck import __version__
 from boundcheck.report.terminal import print_json, printable
 from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.runtime.workers import allow_forking, collect_rarely
 
 _COMMANDS = {
     "check": "Prove or refute an inequality.",
@@ -46,12 +48,13 @@ def _about(
     """
 
 
-def _build() -> typer.Typer:
+def _build(wanted: str) -> typer.Typer:
+    """With the wanted command alone, if there is one of that name."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_about)
-    for name, summary in _COMMANDS.items():
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"boundcheck.cli.{name}")
-        app.command(name, short_help=summary, context_settings=getattr(module, "SETTINGS", None))(
+        app.command(name, short_help=_COMMANDS[name], context_settings=getattr(module, "SETTINGS", None))(
             module.command
         )
     return app
@@ -68,7 +71,8 @@ def _refuse(message: str, arguments: list[str]) -> int:
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
     try:
-        return _build()(arguments or ["--help"], prog_name="boundcheck", standalone_mode=False) or 0
+        arguments = arguments or ["--help"]
+        return _build(arguments[0])(arguments, prog_name="boundcheck", standalone_mode=False) or 0
     except BoundcheckError as error:
         return _refuse(str(error), arguments)
     except (KeyboardInterrupt, typer.Abort):
@@ -78,6 +82,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    allow_forking()
+    collect_rarely()
     if sys.stdout is None:  # it was closed: the exit code and the files still count
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
@@ -91,4 +97,5 @@ def main() -> NoReturn:
     except OSError as error:  # such as a full disk under the output
         code = _refuse(str(error), [])
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what could not be written must not fail again at exit
+    gc.freeze()  # or Python would search every module for cycles on its way out
     sys.exit(code)

@@ -63,7 +63,7 @@ def command(
     from boundcheck.report.check import claim_progress
     from boundcheck.report.repair import print_repairs
 
-    with claim_progress():
+    with claim_progress(at_once=True):
         result = repair(claim[0], lemmas=lemmas or (), timeout=timeout, **keys)
     print_repairs(result, as_json=as_json, explain=explain)
     raise typer.Exit(result.exit_code)

@@ -62,7 +62,7 @@ def command(
     from boundcheck.report.check import claim_progress
     from boundcheck.report.sharpen import print_sharp
 
-    with claim_progress():
+    with claim_progress(at_once=True):
         result = sharpen(
             claim[0],
             constant=constant,

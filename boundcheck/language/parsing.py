@@ -1,11 +1,16 @@
 """Text to tree. Nothing that a user types is ever evaluated as Python."""
 
+import os
+import zlib
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import NoReturn
 
+import lark
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from boundcheck.language.building import Builder, Part, as_condition
@@ -115,8 +120,19 @@ def _lexed(text: str) -> list[Token]:
 
 @cache
 def _grammar() -> Lark:
+    """Building its tables takes longer than most proofs, so they are kept beside Python's bytecode."""
     source = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(source, parser="lalr", lexer="basic", start=["expression", "draw", "bar"])
+    build = partial(Lark, source, parser="lalr", lexer="basic", start=["expression", "draw", "bar"])
+    version = zlib.crc32(f"{source}{lark.__version__}".encode())
+    kept = Path(cache_from_source(__file__)).with_suffix(f".{version}.lark")
+    if os.path.exists(kept):
+        return build(cache=str(kept))
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+    grammar = build(cache=(own := f"{kept}.{os.getpid()}"))
+    with suppress(OSError):
+        os.replace(own, kept)  # so that no other process reads half of it
+    return grammar
 
 
 def _unexpected(text: str, offset: int, found: str) -> NoReturn:

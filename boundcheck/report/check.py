@@ -31,16 +31,25 @@ _SHORT_FRACTION = 4
 
 
 @contextmanager
-def claim_progress() -> Iterator[Progress | None]:
+def claim_progress(*, at_once: bool = False) -> Iterator[Progress | None]:
     """A count of the claims done, on a terminal only."""
     errors = console(stderr=True)
     if not errors.is_terminal:
         yield None
         return
-    with errors.status("Checking") as status:
-        yield lambda done, total: status.update(
-            f"Checking: {done} of {total} claims done. Ctrl-C keeps those." if total > 1 else "Checking"
-        )
+    status = errors.status("Checking")
+
+    def show(done: int, total: int) -> None:
+        if total > 1:
+            status.update(f"Checking: {done} of {total} claims done. Ctrl-C keeps those.")
+        status.start()  # not sooner: workers can be forked only while there is no other thread
+
+    try:
+        if at_once:
+            show(0, 1)
+        yield show
+    finally:
+        status.stop()
 
 
 def result_json(result: Result, *, explain: bool) -> dict[str, object]:

@@ -25,6 +25,7 @@ from boundcheck.runtime.deadline import CLOCK, Clock, OutOfTime
 _RECURSION_LIMIT = 10_000
 _START_UP_SECONDS = 600
 _LENGTH_BYTES = 8
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 # OpenBLAS reserves memory for each of its threads, which would count against a worker's limit.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 
@@ -45,6 +46,11 @@ def allow_forking() -> None:
     global _forking_allowed
     _forking_allowed = sys.platform == "linux" and os.path.isdir("/proc/self/task")
     os.environ.update(_ENVIRONMENT)
+
+
+def collect_rarely() -> None:
+    """Loading and searching make many objects and few cycles. Python's default looks for those too often."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _can_fork() -> bool:
@@ -222,6 +228,7 @@ def _serve(calls: int, replies: int, memory_bytes: int | None) -> NoReturn:
     """The child's life: answer calls until the parent goes away."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    collect_rarely()
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in {0, 1, 2} - {calls, replies}:  # stray printing must reach neither the pipe nor the user
         os.dup2(nowhere, standard)

@@ -24,7 +24,9 @@ from boundcheck.search.refute import Refuter
 from boundcheck.search.refute.objects import ObjectRefuter
 
 _GLANCE = SECOND // 8
-_CHECKPOINTS = (SECOND // 2, SECOND, 2 * SECOND)
+_FIRST_GLANCE = SECOND // 150
+"""Most proofs take less work than a whole glance, so only this much comes before the search for one."""
+_CHECKPOINTS = (SECOND // 8, SECOND // 2, SECOND, 2 * SECOND)
 """A proof that is still not found after so much work is suspect, and the refuter gets a turn."""
 _TURN = SECOND // 3
 _SMALL_DOMAIN = 20_000
@@ -65,6 +67,10 @@ def proof_findings(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim]
     return _Run(problem, budget, lemmas).proving()
 
 
+def _settles(found: list[Finding]) -> bool:
+    return bool(found) and found[-1].verdict in _FINAL
+
+
 def refuter_for(problem: Problem) -> Refuter | ObjectRefuter:
     return (
         ObjectRefuter(problem)
@@ -86,6 +92,7 @@ class _Run:
         self._prover = Prover(problem)
         self._proof: Step | None = None
         self._grids_done = 0
+        self._glanced = 0.0
         self._proof_share = 0.6
         self._tried: list[str] = []
         self._unproved: list[str] = []
@@ -107,17 +114,25 @@ class _Run:
         yield replace(best, detail="; ".join(filter(None, [*self._unproved, *notes])), open_goal=open_goal)
 
     def glance(self) -> Iterator[Finding]:
+        return self._glance(_GLANCE if self._problem.sorts else _FIRST_GLANCE)
+
+    def _glance(self, work: float = _GLANCE) -> Iterator[Finding]:
         """The smallest cases and the simplest points, which settle most false claims."""
+        if self._glanced >= work:
+            return
+        self._glanced = work
         if self._is_countable:
             with contextlib.suppress(OutOfTime, Undecided):
-                budget = self._budget.share(0.7) if self._is_small() else self._budget.part(_GLANCE)
-                for finding in enumerate_points(self._problem, budget):
+                if small := self._is_small():
+                    self._glanced = work = _GLANCE
+                budget = self._budget.share(0.7) if small else self._budget.part(work)
+                for finding in islice(enumerate_points(self._problem, budget), self._grids_done, None):
                     self._grids_done += 1
                     yield finding
                     if finding.verdict in _FINAL:
                         return
         if self._searchable:
-            yield from self._refuter.run(self._budget.part(_GLANCE))
+            yield from self._refuter.run(self._budget.part(work))
 
     def proving(self) -> Iterator[Finding]:
         """With all the work for a proof."""
@@ -144,6 +159,10 @@ class _Run:
 
     def prove(self) -> Iterator[Finding]:
         self._tried.append("no proof was found")
+        if self._problem.citations or self._example() is None:
+            yield from (found := list(self._glance()))
+            if _settles(found):
+                return
         self._prover = Prover(self._problem, list(self._cited()))
         budget = self._budget.share(
             0.02 if self._only_computed else 0.25 if self._problem.upto else self._proof_share
@@ -164,13 +183,16 @@ class _Run:
         def refuter_turn() -> None:
             if marks and budget.left < marks[0] and self._searchable:
                 del marks[0]
-                witnesses.extend(self._refuter.run(self._budget.part(_TURN)))
-                if witnesses:
+                first = len(marks) == len(_CHECKPOINTS) - 1
+                witnesses.extend(self._glance() if first else self._refuter.run(self._budget.part(_TURN)))
+                if _settles(witnesses):
                     raise OutOfTime
 
         with contextlib.suppress(OutOfTime):
             self._proof = self._prover.search(budget, refuter_turn)
         yield from witnesses
+        if self._proof is None and not _settles(witnesses):
+            yield from self._glance()
         if self._proof is not None:
             self._tried[-1] = "it holds wherever the assumptions do, but no point that meets them was found"
             yield from self._concluded()

@@ -55,7 +55,10 @@ def test_of_several_exit_codes_2_beats_1_beats_3_beats_0():
 
 def test_a_refutation_shows_the_witness_and_both_sides(cli):
     words = " ".join(cli("check", "x^2 >= x").out.split())
-    assert words == "refuted x^2 >= x at x = 1/2 left x^2 = 1/4 right x = 1/2 read as: for all real x"
+    assert words == (
+        "refuted x^2 >= x at x = 1/2 left x^2 = 1/4 right x = 1/2 read as: for all real x "
+        "`boundcheck repair` finds the nearest true statements."
+    )
 
 
 def test_close_fractions_are_told_apart_as_decimals(cli):

@@ -137,7 +137,8 @@ class Conditions:
 
     def _elaborated(self, condition: Expr) -> tuple[Expr, ...] | None:
         """What the condition adds to the assumptions, as the provers see them."""
-        if names_in(tree := exact(condition)) <= set(self._problem.variables) and not self._problem.sorts:
+        tree = exact(self._draft.written_out(condition))
+        if names_in(tree) <= set(self._problem.variables) and self._survey.can_evaluate(tree):
             return conjuncts(tree)
         self._survey.budget.spend(1500 + 60 * size_of(self._draft.tree))
         with contextlib.suppress(*FAILURES):
@@ -158,8 +159,14 @@ class Conditions:
                 name in self._problem.integers and 0 < least < 100 and kept
             ):
                 distance = min(distance, 0.5 + int(least.ceil()) / 50)  # it loses only the first few of many
-        text = to_text(condition)
-        return Proposal("condition", f"assume {text}", self._draft.assuming(condition), distance, text)
+        text, claim = to_text(condition), self._draft.assuming(condition)
+        return Proposal("condition", f"assume {text}", claim, distance, text, self._caps_integer(condition))
+
+    def _caps_integer(self, condition: Expr) -> bool:
+        match condition:
+            case Op("<=", [Var(name), Num()]):
+                return name in self._problem.integers
+        return False
 
     def _distance(self, size: int, kept: int) -> float:
         """A condition is near if it is short, and keeps most of the points at which the claim holds."""

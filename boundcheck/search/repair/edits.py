@@ -113,7 +113,8 @@ class Edits:
                 yield self._relation("strictness", place, each, [_WEAK[each.name]], 0.0)
             if each.name == "==":
                 yield self._relation("direction", place, each, ["<=", ">="], 1.8)
-            yield self._relation("direction", place, each, _REVERSED.get(each.name, ()), 2.6)
+            distance = 2.6 if self._survey.holds.sum() > len(self._survey.points) / 10 else 1.7
+            yield self._relation("direction", place, each, _REVERSED.get(each.name, ()), distance)
         for place, part in self._parts:
             if isinstance(part, Op) and (place, part) not in self._comparisons:
                 other = _STRICT if self._draft.is_assumed(place) else _STRICT | _WEAK
@@ -292,7 +293,7 @@ class Edits:
             return False
         way = -1 if ">" in comparison.name else 1
         small, large = (way * self._survey.values(side) for side in show.args)
-        added = way * self._survey.values(exact(term))
+        added = way * self._survey.values(exact(self._draft.written_out(term)))
         with np.errstate(all="ignore"):
             return bool(not (small > added).any() and not (large < 0).any()) or bool(
                 not (large + added < 0).any() and not (small > 0).any()

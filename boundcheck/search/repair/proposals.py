@@ -20,6 +20,12 @@ class Proposal:
     distance: float
     """How large the change is: 0 for `<=` in place of `<`, about 1 for a missing factor, 3 for a drastic one."""
     condition: str = ""
+    caps_integer: bool = False
+
+    @property
+    def approach(self) -> str:
+        """Proposals with the same approach are about as hard to prove. Few integer cases are often far easier."""
+        return "cases" if self.caps_integer else self.kind
 
 
 Idea = Iterator[Proposal | float]

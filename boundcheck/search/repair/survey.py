@@ -14,7 +14,7 @@ from boundcheck.claims import domain
 from boundcheck.claims.problem import Problem
 from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
 from boundcheck.kernel.points import read_point
-from boundcheck.language.tree import Expr, Op, Var, is_condition, variables
+from boundcheck.language.tree import Expr, Op, Var, is_condition, operators, variables
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
@@ -123,8 +123,22 @@ class Survey:
             value = self._evaluated(expr, point)
         return math.nan if value is None else float(arb(value))
 
+    def can_evaluate(self, expr: Expr) -> bool:
+        """A tree as typed may have definitions and random variables, which only elaboration resolves."""
+        problem = self.problem
+        names = {
+            *problem.variables,
+            *problem.sorts,
+            *problem.objects,
+            *(each.name for each in problem.classes),
+        }
+        known = {*problem.vocabulary.operators, *problem.vocabulary.functions}
+        return variables(expr) <= names and operators(expr) <= known | operators(problem.show)
+
     def _evaluated(self, expr: Expr, point: Point) -> Any:
         self.budget.spend(20)
+        if not self.can_evaluate(expr):
+            return None
         evaluator = self.problem.evaluator(self.budget.part(_ONE_POINT / 10), QUICK)
         point = {**self.problem.objects, **point}
         try:

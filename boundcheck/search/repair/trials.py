@@ -2,6 +2,7 @@
 
 import contextlib
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -15,15 +16,17 @@ from boundcheck.claims.problem import Problem
 from boundcheck.kernel.findings import Finding
 from boundcheck.language.tree import Expr, Op, number, op
 from boundcheck.runtime.budget import SECOND, Budget
-from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.runtime.deadline import Deadline, OutOfTime
 from boundcheck.search.floating import Array
 from boundcheck.search.order import findings_on, proof_findings, refuter_for
 from boundcheck.search.repair.proposals import Idea, Proposal, Repair
 from boundcheck.search.repair.survey import FAILURES, Survey
 
 _GLANCE = SECOND // 25
-_SETBACK = 0.5
-"""What each proposal that could not be decided adds to the distance of the next from the same idea."""
+_SETBACK = 0.4
+"""Each proposal that could not be decided puts off the others with its approach by so much."""
+_SLOWEST = 2.5
+"""How many times its share of the time a proof may take. Some steps count too little work."""
 _SECOND_TRY = 1.2
 _MOST = {"condition": 2, "constant": 2}
 """How many repairs of one kind are worth showing. Of any other kind, one is."""
@@ -49,7 +52,8 @@ class Trials:
         self._survey, self._efforts, self._lemmas = survey, efforts, lemmas
         self._order = count()
         self._queue = [_Entry(0.0, next(self._order), idea) for idea in ideas]
-        self._setbacks: dict[Idea, float] = {}
+        self._setbacks = defaultdict[str, float](float)
+        self._pace = _SLOWEST * survey.budget.deadline.remaining() / max(1, survey.budget.left)
         self._proved: dict[Idea, Repair] = {}
         self._narrowed: list[Problem] = []
         """The repairs that change only the assumptions."""
@@ -64,19 +68,23 @@ class Trials:
                 with contextlib.suppress(*FAILURES):
                     if entry.proposal is None:
                         self._advance(entry)
+                    elif entry.priority < (due := self._due(entry.proposal, entry.attempt)):
+                        self._push(due, entry.idea, entry.proposal, entry.attempt)
                     elif (done is None or entry.proposal.distance < done.distance) and self._try(entry):
                         yield sorted(self._proved.values(), key=lambda each: each.distance)
+
+    def _due(self, proposal: Proposal, attempt: int) -> float:
+        return proposal.distance + attempt * _SECOND_TRY + self._setbacks[proposal.approach]
 
     def _push(self, priority: float, idea: Idea, proposal: Proposal | None = None, attempt: int = 0) -> None:
         heapq.heappush(self._queue, _Entry(priority, next(self._order), idea, proposal, attempt))
 
     def _advance(self, entry: _Entry) -> None:
-        setback = self._setbacks.get(entry.idea, 0.0)
         match None if entry.idea in self._proved else next(entry.idea, None):
             case Proposal() as proposal:
-                self._push(proposal.distance + setback, entry.idea, proposal)
+                self._push(proposal.distance, entry.idea, proposal)
             case float() | int() as distance:
-                self._push(distance + setback, entry.idea)
+                self._push(distance, entry.idea)
 
     def _try(self, entry: _Entry) -> bool:
         idea, proposal = entry.idea, entry.proposal
@@ -99,11 +107,11 @@ class Trials:
                 self._narrowed.append(problem)
             return True
         if finding is not None:
-            self._setbacks[idea] = self._setbacks.get(idea, 0.0) + _SETBACK
+            self._setbacks[proposal.approach] += _SETBACK
             if entry.attempt + 1 < len(self._efforts):
-                self._push(entry.priority + _SECOND_TRY, idea, proposal, entry.attempt + 1)
+                self._push(proposal.distance + _SECOND_TRY, idea, proposal, entry.attempt + 1)
         if not entry.attempt:
-            self._push(entry.priority, idea)
+            self._push(proposal.distance, idea)
         return False
 
     def _decided(self, claim: Claim, work: float) -> Finding | None:
@@ -124,7 +132,10 @@ class Trials:
             return None
         finding = Finding(verdict="unknown", method="none")
         search = findings_on if _has_few_cases(problem, survey.budget) else proof_findings
-        for finding in search(problem, survey.budget.share(min(1, work / max(1, survey.budget.left))), self._lemmas):
+        budget = survey.budget.part(work)
+        if work * self._pace < budget.deadline.remaining():
+            budget.deadline = Deadline(work * self._pace)
+        for finding in search(problem, budget, self._lemmas):
             if finding.verdict in ("refuted", "undefined", "vacuous"):
                 survey.learn(finding.witness)
                 return None
