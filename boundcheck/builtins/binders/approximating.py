@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from boundcheck.algebra.arithmetic import Balls, Value
 from boundcheck.algebra.eventually import undecided_if_rejected
@@ -34,6 +34,8 @@ def enclosed(run: Interpreter, binder: Op, enclose: Callable[[int], arb]) -> Val
     """`enclose(bits)` aims at so many bits. Few precisions are told apart, so that results can be used again."""
     bits = 36 if ctx.prec <= 1000 else 100
     values = [constant(run.values[name]) for name in sorted(binder.free)]
+    if any(isinstance(value, acb) for value in values):  # an integral around this one has left the real line
+        raise Undecided
 
     def computed() -> arb:
         key = (binder, bits, *values) if all(type(value) is fmpq for value in values) else None

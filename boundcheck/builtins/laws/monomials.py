@@ -14,10 +14,12 @@ from boundcheck.language.tree import (
     CONNECTIVES,
     RELATIONS,
     Expr,
+    Num,
     Op,
     Var,
     drawn,
     fresh_name,
+    number,
     op,
     substitute,
     variables,
@@ -58,6 +60,24 @@ def by_monomials(
         own |= {atom: own.get(atom, 0) - power for atom, power in divisors.items()}
         mean += fixed * coefficient * moment(random, own)
     return mean / scale
+
+
+def majorant(body: Expr, random: frozenset[str]) -> Expr:
+    """Not negative, and at least a constant times |body|. It is the body itself if that is plainly not negative."""
+    if random.isdisjoint(variables(body)):
+        return body if isinstance(body, Num) and body.value >= 0 else number(1)
+    match body:
+        case Op("exp" | "ind" | "abs" | "sqrt") | Op("^", [Op("abs"), _]):
+            return body
+        case Op("^", [base, Num(times)]) if times.q == 1 and times > 0:
+            return op("^", majorant(base, random), Num(times)) if times.p % 2 else body
+        case Op("^", [base, exponent]) if random.isdisjoint(variables(base)):
+            return op("^", op("abs", base), exponent)
+        case Op("+" | "*" | "neg" | "min" | "max" as name, parts):
+            return op("*" if name == "*" else "+", *(majorant(part, random) for part in parts))
+        case Op("/", [top, bottom]) if random.isdisjoint(variables(bottom)):
+            return majorant(top, random)
+    return op("+", number(1), op("^", body, number(2)))
 
 
 def exponent_of(atom: Atom, random: set[str]) -> tuple[str, Term]:

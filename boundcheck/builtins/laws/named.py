@@ -16,7 +16,7 @@ from boundcheck.algebra.reading import Reader
 from boundcheck.algebra.records import Law, formula
 from boundcheck.algebra.terms import Atom, Term, total, variable
 from boundcheck.builtins.laws.finite import over
-from boundcheck.builtins.laws.monomials import NoClosedForm, by_monomials, exponent_of, lower_step
+from boundcheck.builtins.laws.monomials import NoClosedForm, by_monomials, exponent_of, lower_step, majorant
 from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
 from boundcheck.language.tree import (
     RELATIONS,
@@ -35,6 +35,15 @@ from boundcheck.language.tree import (
 
 _FEW_OUTCOMES = 20
 _READING = 2500
+
+
+def _joint_majorant(body: Expr, draws: tuple[Expr, ...]) -> Expr | None:
+    """A mean that must have a value before the draws are taken one at a time, if the body may change sign.
+
+    An inner mean could cancel what diverges, as that over a sign Y does in E[Y exp(X^2)].
+    """
+    larger = majorant(body, frozenset(name for draw in draws for name in drawn(draw)[1]))
+    return op("E", larger, *draws) if draws[1:] and larger != body else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +112,11 @@ class _Named:
             tree = frozen(whole)
             assert isinstance(tree, Op)
             return frozen.value(self._read(frozen.reader, tree.args[0], list(tree.args[1:])))
+        if (larger := _joint_majorant(body, draws)) is not None:
+            try:
+                run.value(larger)
+            except Undefined:
+                run.value(op("E", op("abs", body), *draws))
         return run.value(binder)
 
     def _read(self, read: Reader, body: Expr, draws: list[Expr]) -> Term:
@@ -116,6 +130,8 @@ class _Named:
 
         for fact in facts(self.conditions):
             read.need(fact.term, fact.signs)
+        if (larger := _joint_majorant(body, tuple(draws))) is not None:
+            read.term(larger)
         return by_monomials(
             read,
             body,

@@ -7,8 +7,11 @@ from boundcheck.claims.sorts import Sorts, is_total
 from boundcheck.exact.outcomes import Rejected
 from boundcheck.kernel.goals import Goal, Lemma
 from boundcheck.kernel.library import CLASSICAL
+from boundcheck.kernel.rules.inside import law_conditions
 from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import (
+    BINDERS,
+    EXPECTATIONS,
     Expr,
     Op,
     Var,
@@ -24,6 +27,8 @@ from boundcheck.language.tree import (
 PLACE = Var("_0")
 """A sequence or a function is given by its value here, as in a == g[_0]^2."""
 _ABSTRACTION = "an abstraction"
+_MAY_SKIP = (*BINDERS, *EXPECTATIONS, "and", "or")
+"""These can have a value though one of their parts has none."""
 
 
 def lemma_named(goal: Goal, name: str) -> Lemma:
@@ -73,6 +78,9 @@ def instance(goal: Goal, lemma: Lemma, given: Mapping[str, Expr]) -> tuple[list[
             return op("==", own, own)
         return None
 
+    if partial and not lemma.source and "integral" in operators(lemma.show, *lemma.assumptions):
+        # Values are asked for from the lower end up, and only the library is known to keep its ends in order.
+        raise Rejected("a lemma about integrals needs a function that plainly has a value everywhere")
     defined = [each for tree in (*lemma.assumptions, lemma.show) for each in everywhere(tree, has_value)]
     *trees, show = (
         _reduced(substitute(tree, values))
@@ -105,7 +113,7 @@ def _law_conditions(goal: Goal, value: Expr, width: int) -> list[Expr]:
         or law.counts(len(value.args)) != width
     ):
         raise Rejected("a law was expected")
-    return law.conditions(*value.args)
+    return law_conditions(law, value)
 
 
 def _require_sort(goal: Goal, body: Expr, kind: Kind) -> None:
@@ -122,8 +130,9 @@ def _reduced(expr: Expr) -> Expr:
         return expr
     match mapped(expr, lambda part, _: _reduced(part)):
         case Op("at" | "apply", [Op(name, [body]), argument]) if name == _ABSTRACTION:
-            if PLACE.name not in variables(body) and not is_total(argument):
-                raise Rejected("a constant would hide whether its argument has a value")
+            strict = PLACE.name in variables(body) and operators(body).isdisjoint(_MAY_SKIP)
+            if not strict and not is_total(argument):
+                raise Rejected("this function could hide whether its argument has a value")
             return substitute(body, {PLACE.name: argument})
         case Op("Any", [Op() as law]):
             return law

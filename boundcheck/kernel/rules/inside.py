@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 
+from boundcheck.algebra.records import Law
 from boundcheck.builtins.laws.expectation import integrand
+from boundcheck.claims.sorts import is_total
 from boundcheck.exact.outcomes import Rejected
 from boundcheck.kernel.goals import Goal, declaring
 from boundcheck.kernel.rules.logic import is_hypothesis
@@ -25,6 +27,7 @@ from boundcheck.language.tree import (
     ranged,
     substitute,
     variables,
+    walk,
     with_standard_names,
 )
 
@@ -88,9 +91,9 @@ def _drawing(goal: Goal, draws: tuple[Expr, ...], taken: set[str]) -> Inside:
             or law.counts(len(tree.args)) not in (None, len(names))
         ):
             raise Rejected("a law is unknown, or has the wrong parameters")
-        owed += map(goal.showing, law.conditions(*tree.args))
+        owed += map(goal.showing, law_conditions(law, tree))
         for name in names:
-            values[name] = Var(fresh_name(name, taken))
+            values[name] = Var(fresh_name(name.lstrip("_") or "X", taken))
             taken |= variables(values[name])
         own = [values[name] for name in names]
         if draw.name == "~[]":
@@ -108,6 +111,13 @@ def _drawing(goal: Goal, draws: tuple[Expr, ...], taken: set[str]) -> Inside:
         )
     known = (each for hypothesis in goal.hypotheses for each in _almost_surely(hypothesis, renamed))
     return Inside(owed, replace(goal, pending=(*goal.pending, *known)), values)
+
+
+def law_conditions(law: Law, tree: Op) -> list[Expr]:
+    """Its own, and that a parameter which they leave out, as the mean of a normal law, has a value."""
+    own = law.conditions(*tree.args)
+    mentioned = {part for condition in own for part in walk(condition)}
+    return [*(op("==", arg, arg) for arg in tree.args if not (is_total(arg) or arg in mentioned)), *own]
 
 
 def _draw(how: str, law: Expr, names: list[Expr]) -> Op:
