@@ -18,6 +18,16 @@ _LABELS = ("id", "statement", "note", "expect", "covers", "repairs", "negation")
 """Keys that say something about a claim. No prover sees them."""
 
 
+@dataclass(frozen=True)
+class Pasted:
+    """How the LaTeX in a claim was read. The claim itself holds the plain form."""
+
+    show: str
+    """As it was pasted, if that was LaTeX."""
+    reading: str
+    notes: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     """One field for each key of a claim file. Build claims with `Claim.from_table`."""
@@ -44,13 +54,15 @@ class Claim:
     hint: Mapping[str, str] = field(default_factory=dict)
     upto: Mapping[str, str] = field(default_factory=dict)
     given: Mapping[str, Any] = field(default_factory=dict)
+    pasted: Pasted | None = field(default=None, compare=False, repr=False)
+    """This one is no key."""
 
     @staticmethod
     def from_table(table: object) -> "Claim":
         """A claim from a TOML table, a JSON object or keyword arguments."""
         if not isinstance(table, Mapping):
             raise BoundcheckError('A claim must be a table of keys, such as show = "x <= 1".')
-        known = [item.name for item in fields(Claim)]
+        known = [item.name for item in fields(Claim) if item.compare]
         for key in table:
             if key not in known:
                 raise BoundcheckError(f"Unknown key '{key}'.{did_you_mean(str(key), known)}")
@@ -69,7 +81,7 @@ class Claim:
 
     def to_table(self, *, labels: bool = True) -> dict[str, Any]:
         """The keys that are set, as JSON can hold them."""
-        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        values = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
         return {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in values.items()
@@ -103,7 +115,11 @@ def _read(key: str, value: object) -> Any:
             raise BoundcheckError("negation must be true or false, without quotes.")
         return value
     if key in ("int", "exists", "large", "small"):
-        return tuple(name for text in _texts(key, value) for name in re.split(r"[,\s]+", text) if name)
+        lists = (
+            split_at_commas(text) if "\\" in text else re.split(r"[,\s]+", text)
+            for text in _texts(key, value)
+        )
+        return tuple(name for names in lists for name in names if name)
     if key in ("assume", "random", "classes", "using", "declare"):
         return tuple(text for text in _texts(key, value) if text.strip())
     if key in ("let", "hint", "upto"):
@@ -158,9 +174,9 @@ def definitions(key: str, texts: Iterable[str]) -> dict[str, str]:
 
 def split_at_commas(text: str) -> Iterable[str]:
     depth = start = 0
-    for place, char in enumerate(text):
-        depth += (char in "([{") - (char in ")]}")
-        if char == "," and depth == 0:
-            yield text[start:place]
-            start = place + 1
+    for found in re.finditer(r"\\[lr]angle|\\[,\\]|[][(){},]", text):
+        depth += (found[0] in ("(", "[", "{", r"\langle")) - (found[0] in (")", "]", "}", r"\rangle"))
+        if found[0] == "," and depth == 0:
+            yield text[start : found.start()]
+            start = found.end()
     yield text[start:]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.pasted import read_claim
 from boundcheck.language.names import normal_name
 from boundcheck.runtime.errors import BoundcheckError, choose_from, did_you_mean
 from boundcheck.runtime.files import FilePath, read_text
@@ -105,7 +106,7 @@ def _from_document(document: dict[str, Any], stem: str) -> ClaimFile:
     tables = _tables(document, "claim")
     if not tables:
         raise BoundcheckError("It holds no [[claim]].")
-    shared = Claim.from_table({"show": "", "let": document.get("let", {})}).let
+    shared = read_claim({"show": "", "let": document.get("let", {})}).let
     claims = tuple(_claim(table, f"{stem}-{place}", shared) for place, table in enumerate(tables, start=1))
     counts = Counter(claim.id for claim in claims)
     uncomputable = tuple(map(_uncomputable, _tables(document, "uncomputable")))
@@ -135,7 +136,7 @@ def _tables(document: dict[str, Any], section: str) -> list[Any]:
 def _claim(table: Any, default_id: str, shared: Mapping[str, str]) -> Claim | Unreadable:
     labels = {"id": default_id, **table} if isinstance(table, dict) else {"id": default_id}
     try:
-        claim = Claim.from_table(labels if isinstance(table, dict) else table)
+        claim = read_claim(labels if isinstance(table, dict) else table, shared)
     except BoundcheckError as error:
         return Unreadable(str(labels["id"]), str(error), str(labels.get("statement", "")))
     return _with_shared(claim, shared) if shared else claim

@@ -10,6 +10,7 @@ from typing import Any
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import Unreadable, read_claims
+from boundcheck.claims.pasted import read_claim
 from boundcheck.commands.results import Result, Results
 from boundcheck.commands.running import Outcome, Task, early_deadline, run_tasks
 from boundcheck.kernel.findings import Finding
@@ -125,9 +126,7 @@ def require_timeout(timeout: float) -> None:
 def _read(source: FilePath | Mapping[str, Any]) -> tuple[Claim | Unreadable, ...]:
     """A whole file that cannot be read has no id: its message names it."""
     try:
-        return (
-            (Claim.from_table(source),) if isinstance(source, Mapping) else read_claims(Path(source)).claims
-        )
+        return (read_claim(source),) if isinstance(source, Mapping) else read_claims(Path(source)).claims
     except BoundcheckError as error:
         return (
             Unreadable(str(source.get("id", "claim")) if isinstance(source, Mapping) else "", str(error)),
@@ -171,6 +170,9 @@ def _result(job: Job, outcome: Outcome[Finding]) -> Result | Unreadable:
     if finding.verdict == "unknown" or (finding.verdict == "checked" and outcome.ending != "timeout"):
         detail = "; ".join(filter(None, (finding.detail, outcome.reason)))
         finding = replace(finding, detail=detail or "no method applies" * (finding.verdict == "unknown"))
+    if pasted := job.claim.pasted:
+        reading = "; ".join(filter(None, (pasted.reading, finding.reading)))
+        finding = replace(finding, reading=reading, notes=(*pasted.notes, *finding.notes))
     return Result(
         **{item.name: getattr(finding, item.name) for item in fields(Finding)},
         id=job.id,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from boundcheck.claims.claim import Claim
+from boundcheck.claims.pasted import read_claim
 from boundcheck.commands.checking import DEFAULT_TIMEOUT as CHECK_TIMEOUT
 from boundcheck.commands.checking import Job, Texts, Values, require_timeout, run_jobs
 from boundcheck.commands.results import PASSED, UNSETTLED, Result
@@ -63,7 +64,7 @@ def repair(
     table: dict[str, Any] = {"show": show, "int": int, "assume": assume, "let": let, "random": random}
     table |= {"declare": declare, "exists": exists, "large": large, "small": small, "upto": upto}
     table |= {"hint": hint, "classes": classes, "given": given or {}, "using": using}
-    claim, library = Claim.from_table(table), read_library(lemmas)
+    claim, library = read_claim(table), read_library(lemmas)
     checking = min(CHECK_TIMEOUT, timeout / 2)
     run = run_jobs([Job(claim.id, claim, library)], work=checking * SECOND, timeout=checking, progress=None)
     if run.errors:

@@ -1,4 +1,4 @@
-"""Trees as LaTeX."""
+"""Trees as LaTeX, which `language.reader` reads back as the same trees."""
 
 from boundcheck.language.printing import GREEK
 from boundcheck.language.typesetting import Notation
@@ -11,6 +11,8 @@ _FORMS = {
     "beside": r"%s \, %s",
     "times": r"%s \cdot %s",
     "group": "{%s}",
+    "primed": "%s'",
+    "dots": r"\dots",
     "+": "%s + %s",
     "-": "%s - %s",
     "neg": "-%s",

@@ -19,8 +19,8 @@ from boundcheck.language.tree import (
     Var,
     chain,
     drawn,
+    names_in,
     number,
-    op,
 )
 
 # How tightly each form holds together; a part is bracketed when its place asks for more.
@@ -57,6 +57,12 @@ class Notation:
         part = self._set(expr)
         return part if part.strength >= level else _Set(self._form("brackets", part.markup), _ATOM)
 
+    def _inside(self, name: str, level: int, expr: Expr) -> _Set:
+        """An invisible group keeps (a*b)*c apart from a*b*c, for whoever reads the markup back."""
+        part = self._at(level, expr)
+        nested = isinstance(expr, Op) and expr.name == name and part.strength < _ATOM
+        return part._replace(markup=self._form("group", part.markup)) if nested else part
+
     def _set(self, expr: Expr) -> _Set:
         match expr:
             case Num():
@@ -69,27 +75,29 @@ class Notation:
                     markup = self._form(link.name, markup, self(link.args[1]))
                 return _Set(markup, _RELATION)
             case Op("and" | "or" as name, args):
-                parts = [self._at(_AND, arg).markup for arg in args]
+                parts = [self._inside(name, _AND, arg).markup for arg in args]
                 return _Set(self._joined(name, parts), _AND if name == "and" else _OR)
             case Op("not", [inner]):
                 return _Set(self._form("not", self._at(_ATOM, inner).markup), _RELATION)
             case Op("+", [first, *rest]):
-                markup = self._set(first).markup
-                for term in rest:
-                    markup = self._plus(markup, term)
+                markup = self._term(first, rest)
+                for place, term in enumerate(rest, start=1):
+                    markup = self._plus(markup, term, rest[place:] if _binds(term) else [])
                 return _Set(markup, _SUM)
             case Op("neg", [inner]):
                 return _Set(self._form("neg", self._at(_PRODUCT, inner).markup), _SUM)
-            case Op("*", [Op("neg", [first]), *rest]):
-                return self._set(op("neg", op("*", first, *rest)))
-            case Op("*", [Num(value), *rest]) if value < 0:
-                return self._set(op("neg", op("*", Num(-value), *rest)))
             case Op("*", [first, *rest]):
-                markup, _, numeric = self._at(_PRODUCT, first)
+                signed = (
+                    first.value < 0
+                    if isinstance(first, Num)
+                    else isinstance(first, Op) and first.name == "neg"
+                )
+                markup, _, numeric = self._inside("*", _SUM if signed else _PRODUCT, first)
+                markup = self._form("group", markup) if signed else markup
                 for arg in rest:
-                    factor = self._at(_PRODUCT, arg)
+                    factor = self._inside("*", _PRODUCT, arg)
                     markup = self._form("times" if factor.numeric else "beside", markup, factor.markup)
-                return _Set(markup, _PRODUCT, numeric)
+                return _Set(markup, _SUM if signed else _PRODUCT, numeric)
             case Op("/", [top, bottom]):
                 return _Set(self._form("/", self._set(top).markup, self._set(bottom).markup), _POWER, True)
             case Op("^" | "factorial" as name, [first, *rest]):
@@ -125,27 +133,34 @@ class Notation:
         return _Set(self._form("call", self.function(expr.name), self._joined(",", parts)), _ATOM)
 
     def _binder(self, name: str, body: Expr, index: str, low: str, high: str) -> _Set:
+        within = self._form("<", self._form("<", low, index), high)
+        if name in OVER_INTEGERS:
+            within = self._form("==", index, self._joined(",", [low, self.forms["dots"], high]))
         if name in ("forall", "for_real"):
-            relation = "<=" if name == "forall" else "<"
-            within = self._form(relation, self._form(relation, low, index), high)
             return _Set(self._form("forall", self._at(_RELATION, body).markup, within), _OR)
-        inner = self._at(_SUM if isinstance(body, Op) and body.name == name else _PRODUCT, body).markup
+        level = _SUM if isinstance(body, Op) and body.name == name else _PRODUCT
+        inner = self._inside("" if name in ("sum", "integral") else "*", level, body).markup
         if name == "integral":
             return _Set(self._form(name, low, high, inner, index), _SUM)
         if name in ("sum", "prod"):
             return _Set(self._form(name, index, low, high, inner), _SUM)
-        relation = "<=" if name in OVER_INTEGERS else "<"
-        within = self._form(relation, self._form(relation, low, index), high)
         return _Set(self._form("under", self.function(name.removesuffix("_over")), within, inner), _SUM)
 
-    def _plus(self, before: str, term: Expr) -> str:
+    def _term(self, term: Expr, later: list[Expr]) -> str:
+        """A sum's body would seem to reach a later term that has its index."""
+        if _binds(term) and isinstance(term, Op) and names_in(term.args[1]) & names_in(*later):
+            return self._form("group", self(term))
+        return self._inside("+", _SUM, term).markup
+
+    def _plus(self, before: str, term: Expr, later: list[Expr]) -> str:
         match term:
             case Op("neg", [inner]):
                 return self._form("-", before, self._at(_PRODUCT, inner).markup)
             case Num(value) if value < 0:
                 return self._form("-", before, self(Num(-value)))
-        level = _SUM if isinstance(term, Op) and term.name in BINDERS else _PRODUCT
-        return self._form("+", before, self._at(level, term).markup)
+        return self._form(
+            "+", before, self._term(term, later) if _binds(term) else self._at(_PRODUCT, term).markup
+        )
 
     def _number(self, literal: Num) -> _Set:
         if literal.value < 0:
@@ -155,7 +170,8 @@ class Notation:
             return _Set(
                 self._form("/", *(self._form("number", part) for part in text.split("/"))), _POWER, True
             )
-        return self._decimal(text)
+        decimal = self._decimal(text)
+        return decimal._replace(markup=self._form("group", decimal.markup)) if "e" in text else decimal
 
     def _decimal(self, text: str) -> _Set:
         digits, _, exponent = text.partition("e")
@@ -167,6 +183,8 @@ class Notation:
         return _Set(self._form("times", self._form("number", digits), scale), _PRODUCT, True)
 
     def _name(self, name: str) -> str:
+        if name.endswith("'"):
+            return self._form("primed", self._name(name[:-1]))
         parts = _SUBSCRIPTED.fullmatch(name)
         assert parts is not None
         stem, index = self.word(spelled_out(parts[1])), parts[2]
@@ -175,3 +193,7 @@ class Notation:
         return self._form(
             "subscript", stem, self._form("number", index) if index.isdigit() else self.word(index)
         )
+
+
+def _binds(expr: Expr) -> bool:
+    return isinstance(expr, Op) and expr.name in BINDERS

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from decimal import Context
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
@@ -18,6 +19,9 @@ from boundcheck.commands.checking import Progress
 from boundcheck.commands.results import Result, Results
 from boundcheck.kernel.findings import Sides
 from boundcheck.report.terminal import console, plain, print_json
+
+if TYPE_CHECKING:
+    from boundcheck.commands.sharpening import Sharp
 
 STYLES = {
     "proved": "bold green",
@@ -98,7 +102,7 @@ def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) ->
         return
     out = console()
     for result in run.results:
-        heading = result.id if named else abridged(result.claim.show)
+        heading = result.id if named else abridged(as_typed(result.claim))
         print_hanging(out, plain(result.verdict.ljust(VERDICT_WIDTH), STYLES[result.verdict]), heading)
         print_indented(out, verdict_lines(result), VERDICT_WIDTH)
         print_indented(out, reading_lines(result), VERDICT_WIDTH, "dim")
@@ -108,6 +112,10 @@ def print_results(run: Results, *, as_json: bool, explain: bool, named: bool) ->
         out.print()
         print_indented(out, [summary(run.results)], 0)
     print_errors(run.errors)
+
+
+def as_typed(claim: Claim) -> str:
+    return (claim.pasted and claim.pasted.show) or claim.show
 
 
 def print_repair_advice(run: Results) -> None:
@@ -172,7 +180,7 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
         yield f"EXPECTED {result.claim.expect}"
 
 
-def reading_lines(result: Result) -> Iterator[str]:
+def reading_lines(result: "Result | Sharp") -> Iterator[str]:
     """What was decided, and what the writer may have meant instead."""
     if result.reading:
         yield f"read as: {result.reading}"

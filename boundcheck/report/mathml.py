@@ -65,6 +65,8 @@ _FORMS = {
     "diff": _row("<mfrac><mi>d</mi><mrow><mi>d</mi>%s</mrow></mfrac>%s"),
     "where": f"<msub><mrow>%s<mo>|</mo></mrow>{_between('=')}</msub>",
     "group": _row("%s"),
+    "primed": "<msup>%s<mo>′</mo></msup>",
+    "dots": "<mo>…</mo>",
     "inf": '<mi mathvariant="normal">∞</mi>',
     "euler_gamma": '<msub><mi>γ</mi><mi mathvariant="normal">E</mi></msub>',
     "norm": _fenced("‖", "‖"),

@@ -6,7 +6,14 @@ from fractions import Fraction
 
 from boundcheck.commands.sharpening import End, Sharp
 from boundcheck.exact.rationals import decimal_text
-from boundcheck.report.check import STYLES, VERDICT_WIDTH, print_hanging, print_indented, witness_text
+from boundcheck.report.check import (
+    STYLES,
+    VERDICT_WIDTH,
+    print_hanging,
+    print_indented,
+    reading_lines,
+    witness_text,
+)
 from boundcheck.report.terminal import console, plain, print_json
 
 _MOST_DIGITS = 45
@@ -50,6 +57,8 @@ def sharp_json(result: Sharp) -> dict[str, object]:
         "elsewhere": _end_json(result.elsewhere),
         "monotone": result.monotone,
         "detail": result.detail,
+        "reading": result.reading,
+        "notes": result.notes,
     }
 
 
@@ -62,6 +71,7 @@ def print_sharp(result: Sharp, *, as_json: bool) -> None:
     for verdict, text in _rows(result):
         print_hanging(out, plain(verdict.ljust(VERDICT_WIDTH), STYLES[verdict]), text)
     print_indented(out, _remarks(result), 0)
+    print_indented(out, reading_lines(result), 0, "dim")
 
 
 def _headline(result: Sharp) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, get_args
 
-from boundcheck.claims.claim import Claim
+from boundcheck.claims.pasted import plain_name, read_claim
 from boundcheck.commands.checking import Texts, Values, require_timeout
 from boundcheck.commands.running import Task, run_tasks
 from boundcheck.commands.sharpening.narrowing import narrowings
@@ -63,7 +63,7 @@ def sharpen(
         "using": using,
         "declare": declare,
     }
-    claim, name = Claim.from_table(table), normal_name(str(constant).strip())
+    claim, name = read_claim(table), normal_name(plain_name(str(constant).strip()))
     # A definition of the constant, as a claim file would have, is what is being replaced.
     claim = replace(claim, let={key: text for key, text in claim.let.items() if normal_name(key) != name})
     arguments = (claim, cited(claim, read_library(lemmas)), name, direction, width, timeout)
@@ -71,4 +71,6 @@ def sharpen(
     if outcome.ending == "refused":
         raise BoundcheckError(outcome.reason)
     result = outcome.last or Sharp(constant=name)
+    if claim.pasted:
+        result = replace(result, reading=claim.pasted.reading, notes=claim.pasted.notes)
     return result if outcome.ending == "finished" else replace(result, detail=outcome.reason)

@@ -45,6 +45,9 @@ class Sharp(Displayed):
     hopeless: bool = False
     """The claim was shown to fail for every value."""
     detail: str = ""
+    reading: str = ""
+    """The plain form of a claim that was given in LaTeX."""
+    notes: tuple[str, ...] = ()
 
     @property
     def witness(self) -> dict[str, str] | None:

@@ -29,8 +29,8 @@ The stages are `layout` (source to nodes), `naming`, `expressions` and the modul
 (nodes to trees), and `kinds`. Wherever they meet two readings they ask `State.choose`.
 """
 
-from boundcheck.language.reader.enumeration import read, readings, survey
+from boundcheck.language.reader.enumeration import names, read, readings, survey
 from boundcheck.language.reader.nodes import Unreadable
 from boundcheck.language.reader.results import Choice, Reading, Scope, Unknown
 
-__all__ = ["Choice", "Reading", "Scope", "Unknown", "Unreadable", "read", "readings", "survey"]
+__all__ = ["Choice", "Reading", "Scope", "Unknown", "Unreadable", "names", "read", "readings", "survey"]

@@ -158,7 +158,7 @@ def _over_integers(state: State, node: Node, own: Node, within: Range, body: Row
         return within.whole
     index = Index(own, "", whole=True)
     if (
-        any(_uses(each.sub, [index]) for inner in rows_in(body) for each in inner)
+        any(_uses(each.sub, [index]) for inner in rows_in(body) for each in inner if not each.is_big)
         and own.text in INDEX_LETTERS
     ):
         return True
@@ -189,7 +189,7 @@ def _over_a_set(state: State, name: str, node: Node, body: Row) -> Expr | None:
 def _differential(row: Row, place: int) -> int:
     """Where the dx, dμ(x) or μ(dx) that starts here ends, or 0."""
     node, after = row[place], row[place + 1 : place + 3]
-    starts = node.text in ("d", r"\partial") and not node.scripted and after
+    starts = node.text in ("d", r"\partial") and not node.scripted and after and after[0].gap < THIN
     if starts and (after[0].is_symbol or (after[0].fence == "(" and node.text != "d")):
         return place + 2 + (len(after) == 2 and after[1].fence == "(" and after[1].gap < THIN)
     if node.is_symbol and after and after[0].fence == "(":

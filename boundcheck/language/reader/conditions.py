@@ -16,7 +16,13 @@ from boundcheck.language.reader.nodes import (
     starts_operand,
     tex,
 )
-from boundcheck.language.reader.ranges import end_of_range, listed_range, named_range, variable_in_range
+from boundcheck.language.reader.ranges import (
+    Range,
+    end_of_range,
+    listed_range,
+    named_range,
+    variable_in_range,
+)
 from boundcheck.language.reader.state import Index, NoValue, State, is_use
 from boundcheck.language.reader.symbols import BREAK, COMPARISONS, RELATIONS, TOUCHING, WIDE
 from boundcheck.language.tree import PREDICATES, Expr, Op, Var, conjuncts, infinity, op, variables
@@ -215,7 +221,12 @@ def _membership(state: State, member: Expr, among: Row) -> Expr:
     raise Unreadable(tex(among), f"Cannot read the set {tex(among)}. Write an interval, such as [0, 1).")
 
 
-def _quantified(state: State, row: Row) -> Expr | None:
+def shown(state: State, row: Row) -> Expr:
+    """What a claim shows. An outermost "for all" or "where" gives its domain, which goes to `state.premises`."""
+    return _quantified(state, row, outermost=True) or condition(state, row)
+
+
+def _quantified(state: State, row: Row, *, outermost: bool = False) -> Expr | None:
     """A statement with "for all" or "if" before or after it."""
     for place, node in enumerate(row):
         words = _FOR_ALL.fullmatch(node.text.lower()) if node.kind == "text" else None
@@ -229,6 +240,15 @@ def _quantified(state: State, row: Row) -> Expr | None:
                 raise Unreadable(node.text, f"Cannot tell where the condition after '{node.text}' ends.")
             body = premise[ends[0] + (premise[ends[0]].kind in ("sign", "text")) :]
             premise = premise[: ends[0]]
+        if outermost and not _counted(state, premise, body, words[1] if words else None):
+            found = variable_in_range(state, premise)
+            if found and words and words[1] == "integer":
+                state.premises += found[1]._replace(whole=True).holding(state.expression(found[:1]))
+            elif is_condition(premise) or provided or (words and words[1] == "integer"):
+                state.premises.append(condition(state, premise))
+            else:
+                _members(state, premise)
+            return shown(state, body)
         if provided:
             return op("or", op("not", condition(state, premise)), condition(state, body))
         return _for_all(state, premise, body, words[1] if words else None)
@@ -252,27 +272,40 @@ def _ends_premise(row: Row, place: int) -> bool:
     )
 
 
+def _counted(state: State, premise: Row, body: Row, kind: str | None) -> tuple[Index, Range] | None:
+    """The index and its range, if this "for all" counts through the terms of a sequence, or from 1 to n."""
+    found = variable_in_range(state, premise) if kind != "real" else None
+    if not found or infinity(found[1].low):
+        return None
+    index = Index(found[0], state.name(symbol(found[0])), whole=True)
+    subscripts = (node.sub for inner in rows_in(body) for node in inner if not node.is_big)
+    indexes = any(is_use(node, index) for sub in subscripts for node in sub)
+    listed = has(premise, (r"\dots",)) or (found[1].whole and not infinity(found[1].high))
+    return (index, found[1]) if indexes or listed else None
+
+
 def _for_all(state: State, premise: Row, body: Row, kind: str | None) -> Expr:
-    if found := variable_in_range(state, premise):
-        node, within = found
-        index = Index(node, state.name(symbol(node)), whole=kind != "real")
-        subscripts = (each.sub for inner in rows_in(body) for each in inner if not each.is_big)
-        counts = kind is None and any(is_use(each, index) for sub in subscripts for each in sub)
-        if kind == "integer" or (counts and not infinity(within.low)):
-            with state.binding(index):
-                return op("forall", condition(state, body), Var(index.name), *within.integer_ends)
-        if kind == "real" and not any(within.closed):
-            with state.binding(index):
-                return op("for_real", condition(state, body), Var(index.name), within.low, within.high)
+    if counted := _counted(state, premise, body, kind):
+        with state.binding(counted[0]):
+            return op("forall", condition(state, body), Var(counted[0].name), *counted[1].integer_ends)
     if kind == "integer":
-        raise Unreadable(tex(premise), f"Cannot read the range {tex(premise)}. Write it as 1 \\le i \\le n.")
-    conclusion = condition(state, body)
-    if not is_condition(premise):
-        state.quantified.update(*map(variables, _members(state, premise)))
-        return conclusion
-    assumed = condition(state, premise)
-    state.quantified |= {state.name(symbol(found[0]))} if found else variables(assumed)
-    return op("or", op("not", assumed), conclusion)
+        raise Unreadable(tex(premise), f"Cannot read the range {tex(premise)}. Write it as i = 1, \\dots, n.")
+    sides = split(premise, RELATIONS)
+    own = split(sides[len(sides) == 3], (",",))
+    if not all(len(each) == 1 and each[0].is_symbol for each in own):
+        raise Unreadable(tex(premise), f"Cannot tell which variables '{tex(premise)}' is for.")
+    names = [state.name(symbol(each[0])) for each in own]
+    tree, found = condition(state, body), variable_in_range(state, premise)
+    whole = [op("whole", Var(name)) for name in names if name in state.scope.integers and state.scope.strict]
+    if found and state.scope.strict and not (whole or found[1].whole or any(found[1].closed)):
+        return op("for_real", tree, Var(names[0]), found[1].low, found[1].high)
+    if assumed := whole + [condition(state, premise) for _ in sides[1:2]]:
+        tree = op("or", op("not", op("and", *assumed)), tree)
+    if not state.scope.strict:
+        state.quantified.update(names)
+    for name in names if state.scope.strict else ():
+        tree = op("for_real", tree, Var(name), *Range()[:2])
+    return tree
 
 
 def draw(state: State, row: Row) -> Expr:

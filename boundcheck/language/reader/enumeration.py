@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from boundcheck.language.printing import to_text
+from boundcheck.language.printing import GREEK, to_text
 from boundcheck.language.reader import conditions
 from boundcheck.language.reader.expressions import Reader
 from boundcheck.language.reader.kinds import Mismatch, Vectors, integers_of, kinds_of
 from boundcheck.language.reader.layout import layout
-from boundcheck.language.reader.naming import surveyed
+from boundcheck.language.reader.naming import name_of, respelled, surveyed, symbol
 from boundcheck.language.reader.nodes import Row, Unreadable, has
 from boundcheck.language.reader.results import Reading, Scope
 from boundcheck.language.tree import (
@@ -18,6 +18,7 @@ from boundcheck.language.tree import (
     Var,
     conjuncts,
     is_condition,
+    mapped,
     names_in,
     op,
     operators,
@@ -34,10 +35,23 @@ def survey(texts: Iterable[str], scope: Scope | None = None) -> Scope:
     scope, rows = scope or Scope(), []
     for text in texts:
         try:
-            rows.append(layout(text, scope.words))
+            rows.append(_row(text, scope))
         except (BoundcheckError, RecursionError):
             continue
     return surveyed(rows, scope)
+
+
+def _row(text: str, scope: Scope) -> Row:
+    row = layout(text, scope.words.union(GREEK) if scope.strict else scope.words)
+    return respelled(row, scope.aliases) if scope.aliases else row
+
+
+def names(text: str, scope: Scope) -> list[str]:
+    """Those in a list such as `n, \\ell`."""
+    nodes = [node for node in _row(text, scope) if node.sign != ","]
+    if not all(node.is_symbol and not symbol(node, literal=True).power for node in nodes):
+        raise Unreadable(text, f"'{text}' is not a list of names.")
+    return [name_of(symbol(node, literal=True), replace(scope, sequences=frozenset())) for node in nodes]
 
 
 def read(texts: str | Sequence[str], scope: Scope | None = None) -> Reading:
@@ -50,7 +64,7 @@ def readings(texts: str | Sequence[str], scope: Scope | None = None) -> Iterator
     scope, found = scope or Scope(), set[tuple[Expr, ...]]()
     failure: Unreadable | None = None
     try:
-        rows = [layout(text, scope.words) for text in ([texts] if isinstance(texts, str) else texts)]
+        rows = [_row(text, scope) for text in ([texts] if isinstance(texts, str) else texts)]
         scope = surveyed(rows, scope)
         pending, seen = deque[dict[str, int]]([{}]), set[frozenset[tuple[str, int]]]()
         for _ in range(1 if scope.strict else MAX_READINGS):
@@ -119,7 +133,10 @@ def _settled(rows: list[Row], scope: Scope, picks: Mapping[str, int]) -> tuple[R
 def _tree(reader: Reader, row: Row) -> Expr:
     if reader.scope.strict and has(row, (r"\sim",)):
         return conditions.draw(reader, row)
-    tree = reader.condition(row) if conditions.is_condition(row) else reader.expression(row)
+    if reader.scope.shown:
+        tree = conditions.shown(reader, row)
+    else:
+        tree = reader.condition(row) if conditions.is_condition(row) else reader.expression(row)
     if "transposed" in operators(tree):
         raise Unreadable(r"\top", "Matrices are not in the language.")
     return tree
@@ -127,7 +144,11 @@ def _tree(reader: Reader, row: Row) -> Expr:
 
 def _reading(reader: Reader, trees: list[Expr]) -> Reading:
     scope, integers = reader.scope, set[str]()
-    trees = [_without_integrality(tree, integers) for tree in trees]
+    count = len(trees)
+    trees = [
+        _with_floors(tree if scope.shown and place < count else _without_integrality(tree, integers))
+        for place, tree in enumerate((*trees, *reader.premises))
+    ]
     integers.update(*(integers_of(tree, indices=True) for tree in trees))
     counts = set[str]().union(*(integers_of(tree, indices=False) for tree in trees))
     sizes = {name for name, unknown in reader.unknowns.items() if unknown.construct == "count"}
@@ -142,7 +163,8 @@ def _reading(reader: Reader, trees: list[Expr]) -> Reading:
     kinds, used = kinds_of(trees, vectors.names, sizes), names_in(*trees)
     free = frozenset().union(*map(variables, trees))
     return Reading(
-        trees=tuple(trees),
+        trees=tuple(trees[:count]),
+        premises=tuple(trees[count:]),
         choices=tuple(choice for choice, _, _ in reader.choices.values()),
         unknowns={name: unknown for name, unknown in reader.unknowns.items() if name in used},
         kinds=kinds,
@@ -167,10 +189,18 @@ def _without_integrality(tree: Expr, integers: set[str]) -> Expr:
     kept = []
     for part in conjuncts(tree):
         match part:
-            case Op("==", [Var(name), Op("floor", [Var(same)])]) if name == same:
+            case Op("whole", [Var(name)]):
                 integers.add(name)
             case _:
                 kept.append(part)
     if len(kept) == len(conjuncts(tree)):
         return tree
     return op("and", *kept) if kept else op("==", Var(name), Var(name))
+
+
+def _with_floors(tree: Expr) -> Expr:
+    if not isinstance(tree, Op) or "whole" not in operators(tree):
+        return tree
+    if tree.name == "whole":
+        return op("==", tree.args[0], op("floor", tree.args[0]))
+    return mapped(tree, lambda part, _: _with_floors(part))

@@ -371,7 +371,7 @@ def _scientific(row: Row) -> Expr | None:
     exponent = tex(scale.sup)
     if scale.text != "10" or scale.sub or not (exponent[:1] == "-" and exponent[1:].isdigit()):
         return None
-    if digits and not (len(digits) == 2 and digits[0].kind == "number" and digits[1].sign == r"\times"):
+    if digits and not (len(digits) == 2 and digits[0].kind == "number" and digits[1].sign in TIMES):
         return None
     return (
         None

@@ -18,13 +18,16 @@ MAX_NESTING = 60
 _TOKEN = re.compile(
     r"(?<!\d)%[^\n]*|\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{2}\s*\])?"
     r"|\\m?(?:kern|skip)\s*-?[\d.]+\s*[a-z]{2}"
-    r"|\\(?:begin|end)\s*\{[^{}]*\}|\\(?:tag|[hv]space|operatorname)\*|\\[a-zA-Z]+|\\.|\s+|[<>:=]=|=:|\.\.\.|.",
+    r"|\\(?:begin|end)\s*\{[^{}]*\}|\\(?:tag|[hv]space|operatorname)\*|\\[a-zA-Z]+|\\.|\s+|[<>:=]=|(?<=\s)!=|=:|\.\.\.|.",
     re.DOTALL,
 )
 _SENTENCE_WORDS = symbols.words(
     "and or not if for all any each every when whenever where with otherwise else then so by since as is"
 )
 _BLACKBOARD = {ord(letter): rf"\mathbb{{{unicodedata.normalize('NFKC', letter)}}}" for letter in "ℝℕℤ𝔼ℙ𝟙"}
+_SCALE = re.compile(r"e(?!-[12](?!\d))-?\d+(?![\d^.])")
+"""The end of 1e-3, as programmers write it. But 2e-1 is about Euler's number."""
+_JOINING_WORDS = symbols.words("and or not if in for all when where with")
 _NEGATED = {"=": r"\ne", r"\in": r"\notin", r"\le": ">", r"\ge": "<", "<": r"\ge", ">": r"\le"}
 _LOOKS_LIKE_A_WORD = re.compile(r"[A-Z]?(?=[a-z]*[aeou])[a-z]{4,}")
 
@@ -163,7 +166,7 @@ class _Layout:
         token = self._take(owner)
         if token.text == "{":
             row = self.row(("}",), "{")[0]
-            while len(row) == 1 and row[0].kind == "group" and not row[0].scripted and owner in "^_":
+            while len(row) == 1 and row[0].kind == "group" and not row[0].scripted and owner == "_":
                 row = row[0].parts[0]
             return row
         if token.text in BRACKETS and not token.size:
@@ -207,6 +210,10 @@ class _Layout:
     def _number(self, text: str) -> str:
         while True:
             ahead = [self._peek(place) for place in range(7)]
+            scale = _SCALE.match("".join(ahead))
+            if scale and not any(token.gap for token in self._tokens[self._at : self._at + scale.end()]):
+                self._at += scale.end()
+                return text + scale[0]
             skip = 3 if ahead[:3] == ["{", ",", "}"] else 1 if ahead[0] == r"\," else 0
             if skip and all(map(_is_digit, ahead[skip : skip + 3])) and not _is_digit(ahead[skip + 3]):
                 self._at += skip  # it separates thousands
@@ -220,6 +227,9 @@ class _Layout:
     def _letters(self, run: str) -> Row:
         while len(self._peek()) == 1 and self._peek().isalpha() and not self._tokens[self._at].gap:
             run += self._take(run).text
+        apart = self._tokens[self._at - len(run)].gap or self._at == len(run)
+        if apart and self._peek() not in ("^", "_") and run in _JOINING_WORDS:
+            return (Node("sign", r"\in") if run == "in" else Node("text", run),)
         if len(run) > 1 and (
             run in symbols.BARE_WORDS or run in self._words or _LOOKS_LIKE_A_WORD.fullmatch(run)
         ):
@@ -330,12 +340,14 @@ def _word(word: str, font: str = r"\mathrm") -> Node:
             "letter", rf"\mathrm{{{word}}}" if word not in "ed" and font != r"\mathit" else word, word
         )
     spelled = word.replace("_", r"\_")
+    if font == r"\mathit" and word not in symbols.BARE_WORDS:
+        return Node("letter", rf"\mathit{{{spelled}}}", word.replace("-", ""))
     known = word in symbols.OPERATOR_NAMES
     return Node("word", "\\" + word if known else rf"\mathrm{{{spelled}}}", word.replace("-", ""))
 
 
 def _grouped(row: Row) -> Row:
-    if len(row) == 1 and not (row[0].sup and row[0].kind != "sign"):
+    if len(row) == 1 and (row[0].kind == "sign" or all(each.sign == r"\prime" for each in row[0].sup)):
         return (replace(row[0], braced=True, gap=TOUCHING),)
     return (Node("group", "", parts=(row,)),) if row else ()
 
@@ -391,6 +403,8 @@ def _finished(row: Row) -> Row:
     for node in row:
         if nodes and nodes[-1].word == "arg" and node.word in ("min", "max"):
             node = replace(_word("arg" + node.word), sub=node.sub, gap=nodes.pop().gap)
+        elif nodes and nodes[-1].kind == node.kind == "text":
+            node = replace(nodes[-1], text=f"{nodes.pop().text} {node.text}")
         elif nodes and nodes[-1].sign == ":" and node.sign == "=" and node.gap < BREAK:
             node = replace(nodes.pop(), text=":=")
         nodes.append(node)

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from boundcheck.language.reader.nodes import Node, Row, has, is_sum, rows_in, split, tex
@@ -39,8 +40,8 @@ class Symbol(NamedTuple):
     """It has scripts that `stem` and `below` do not tell."""
 
 
-def symbol(node: Node, *, iterate: bool = False) -> Symbol:
-    """For an `iterate`, a superscript is an index."""
+def symbol(node: Node, *, iterate: bool = False, literal: bool = False) -> Symbol:
+    """For an `iterate`, a superscript is an index. If `literal`, all that can be a power is one."""
     marks = 0
     while marks < len(node.sup) and node.sup[marks].sign in MARKS and not node.sup[marks].scripted:
         if node.sup[marks].sign in SIGNS and marks + 1 < len(node.sup):
@@ -48,7 +49,9 @@ def symbol(node: Node, *, iterate: bool = False) -> Symbol:
         marks += 1
     labels = [MARKS[each.sign] for each in node.sup[:marks]]
     index, power, odd = node.sub, node.sup[marks:], False
-    if len(power) == 1 and not power[0].scripted and _is_label(node, power[0]):
+    if literal and not (len(power) == 1 and power[0].word):
+        pass
+    elif len(power) == 1 and not power[0].scripted and _is_label(node, power[0]):
         labels, power = [*labels, "" if power[0].word else "up", power[0].name or power[0].text], ()
     elif iterate or (
         len(power) == 1 and power[0].fence == "(" and not power[0].scripted and node.text != "e"
@@ -156,10 +159,11 @@ def surveyed(rows: Iterable[Row], scope: Scope) -> Scope:
     iterates = scope.iterates | (set() if scope.strict else _iterates(inner))
     sequences = set(scope.sequences)
     for row in inner:
+        dotted = has(row, (r"\dots",))
         for node in (node for node in row if node.is_symbol and not node.is_big and node.word != "log"):
-            own = symbol(node, iterate=node.name in iterates)
+            own = symbol(node, iterate=node.name in iterates, literal=scope.strict)
             names = {each.name for each in own.below if each.is_symbol}
-            moves = bool(names & (indices - scope.integers)) or len(own.below) > 1 or has(row, (r"\dots",))
+            moves = bool(names & (indices - scope.integers)) or len(own.below) > 1 or dotted
             if (
                 names
                 and moves
@@ -169,10 +173,28 @@ def surveyed(rows: Iterable[Row], scope: Scope) -> Scope:
             ):
                 sequences.add(sequence_name(own.stem))
     scope = replace(scope, sequences=frozenset(sequences), iterates=iterates)
+    if scope.strict:
+        graded = (
+            node for row in inner for sign, node in pairwise(row) if sign.sign == r"\nabla" and node.is_symbol
+        )
+        scope = replace(scope, functions=scope.functions | {name_of(symbol(node), scope) for node in graded})
     alone, applied = set(scope.alone), set(scope.applied)
     for row in rows:
         _find_uses(row, scope, alone, applied)
     return replace(scope, alone=frozenset(alone), applied=frozenset(applied))
+
+
+def respelled(row: Row, aliases: Mapping[str, str]) -> Row:
+    return tuple(
+        replace(
+            node,
+            name=aliases.get(node.name, node.name) if node.is_symbol else node.name,
+            parts=tuple(respelled(part, aliases) for part in node.parts),
+            sub=respelled(node.sub, aliases),
+            sup=respelled(node.sup, aliases),
+        )
+        for node in row
+    )
 
 
 def _indices(below: Row) -> set[str]:
@@ -206,7 +228,7 @@ def _find_uses(row: Row, scope: Scope, alone: set[str], applied: set[str], *, li
     for place, node in enumerate(row):
         before = row[place - 1] if place else None
         if node.is_symbol:
-            name = name_of(symbol(node, iterate=node.name in scope.iterates), scope)
+            name = name_of(symbol(node, iterate=node.name in scope.iterates, literal=scope.strict), scope)
             bracket = bracket_after(row, place)
             beside = [*row[max(place - 1, 0) : place], *row[place + 1 : place + 2]]
             if before and before.sign == r"\nabla":

@@ -20,7 +20,8 @@ class Range(NamedTuple):
     """None if the text does not say whether it holds only integers."""
 
     def holding(self, member: Expr) -> list[Expr]:
-        limits = [op("==", member, op("floor", member))] if self.whole else []
+        """The operator `whole` lasts only until the reading is finished."""
+        limits = [op("whole", member)] if self.whole else []
         limits += [op("<=" if self.closed[0] else "<", self.low, member)] * (not infinity(self.low))
         return limits + [op("<=" if self.closed[1] else "<", member, self.high)] * (not infinity(self.high))
 

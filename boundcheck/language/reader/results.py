@@ -23,6 +23,10 @@ class Scope:
     """For a claim: nothing becomes an unknown, E and P are the language's own, and a real doubt is an error."""
     words: frozenset[str] = frozenset()
     """Names of several letters that may be typed without a backslash."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names for letters, such as δ for `delta` where the rest of a claim has δ."""
+    shown: bool = False
+    """The text is what a claim shows, so its outermost conditions become `premises`."""
     choices: Mapping[str, int] = field(default_factory=dict)
     """The choices that are made already."""
     alone: frozenset[str] = frozenset()
@@ -73,6 +77,7 @@ class Unknown:
 class Reading:
     trees: tuple[Expr, ...]
     """One for each text."""
+    premises: tuple[Expr, ...]
     choices: tuple[Choice, ...]
     unknowns: Mapping[str, Unknown]
     kinds: Mapping[str, str]

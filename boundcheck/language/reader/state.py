@@ -48,6 +48,7 @@ class State(ABC):
         self.spellings: dict[str, str] = {}
         self.sources: dict[Expr, str] = {}
         """The text of each part that may turn out to make no sense as a vector."""
+        self.premises: list[Expr] = []
         self.quantified: set[str] = set()
         self.vectors: set[str] = set()
         self.sequences: set[str] = set()
@@ -100,7 +101,11 @@ class State(ABC):
         return otherwise()
 
     def symbol(self, node: Node) -> Symbol:
-        own = symbol(node)
+        own = symbol(node, literal=self.scope.strict)
+        if self.scope.strict:
+            if len(own.power) == 1 and own.power[0].fence == "(" and node.text != "e":
+                self.choose(tex((node,)), "as a power", "as a term of a sequence", doubt="real")
+            return own
         other = symbol(node, iterate=node.name in self.scope.iterates)
         if other.stem == own.stem or tex(other.below) in ("2", "3", "4", "-1", "T", r"\top"):
             return own

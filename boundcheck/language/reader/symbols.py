@@ -29,7 +29,7 @@ SYNONYMS = {
         {
             r"\le": r"\leq \leqslant \leqq ≤ ⩽ <=",
             r"\ge": r"\geq \geqslant \geqq ≥ ⩾ >=",
-            r"\ne": r"\neq ≠",
+            r"\ne": r"\neq ≠ !=",
             "<": r"\lt \lneq",
             ">": r"\gt \gneq",
             "=": "==",
