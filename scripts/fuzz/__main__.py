@@ -63,6 +63,7 @@ def summary(seen: list[Outcome]) -> Iterator[str]:
     for route, what in (
         ("search", "refuted claims given to the search alone"),
         ("replay", "proofs offered for a mutant"),
+        ("using", "mutants that cite their original"),
     ):
         counts = Counter(each.opinion for each in seen if each.route == route)
         yield (

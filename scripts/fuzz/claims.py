@@ -99,6 +99,8 @@ class Claim:
                 show = "<=", small, ("*", "C", large)
             case ("==", left, ("+", main, ("O", error))):
                 show = "<=", ("abs", ("-", left, main)), ("*", "C", error)
+            case ("<=", left, ("+", main, ("O", error))):
+                show = "<=", left, ("+", main, ("*", "C", error))
             case show:
                 pass
         thresholds = [

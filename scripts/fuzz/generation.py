@@ -43,7 +43,10 @@ _SIBLINGS = [
         ["E", "Var"],
     ),
 ]
-_UNARY = "exp log sqrt abs sin cos tan atan asin acos sinh cosh tanh asinh atanh erf erfc normal_cdf Gamma lambertw"
+_UNARY = (
+    "exp log log2 sqrt abs sin cos tan atan asin acos sinh cosh tanh asinh atanh"
+    " erf erfc normal_cdf Gamma lambertw"
+)
 _GRAMMAR = {
     "NUMBER": "LEAF | LEAF | NUMBER + NUMBER | NUMBER - NUMBER | NUMBER*NUMBER | NUMBER/NUMBER | NUMBER^2"
     " | SMALL*NUMBER | 1/NUMBER | NUMBER^POWER | exp(-NUMBER) | log(1 + NUMBER) | abs(NUMBER) | sqrt(NUMBER) "

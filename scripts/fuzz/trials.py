@@ -2,6 +2,7 @@
 
 The refuter catches most false claims before an unsound rule could show. So a refuted claim also goes to the
 search for proofs alone, and each proof is offered to the checker as a proof of its claim's mutants.
+A proved claim is also cited as a lemma by one of them.
 """
 
 import json
@@ -32,6 +33,7 @@ from .arithmetic import NoValue, Unsure
 from .claims import Claim, described, points, read_witness, status
 from .evaluator import Point
 from .generation import mutant, some_claim
+from .notation import respelled
 from .trees import parse
 
 WORK = SECOND // 3
@@ -42,7 +44,7 @@ _FAILS = ("false", "undefined")
 class Outcome(NamedTuple):
     subject: str
     route: str
-    """check, search or replay."""
+    """check, search, replay or using."""
     verdict: str
     opinion: str = ""
     """agrees, unsure or disagrees; empty where there is no verdict to judge."""
@@ -59,7 +61,7 @@ def outcomes(claim: Claim, random: Random) -> Iterator[Outcome]:
         problem = _problem(claim)
         *_, finding = Finding(verdict="unknown", method=""), *findings_on(problem, Budget(WORK))
     except BoundcheckError as error:
-        yield Outcome(claim.subject, "check", "refused", report=f"{json.dumps(claim.table())}\n  {error}")
+        yield Outcome(claim.subject, "check", "refused", report=f"{json.dumps(respelled(claim))}\n  {error}")
         return
     yield _judged(claim, "check", finding, random)
     if finding.verdict == "proved" and finding.evidence:
@@ -70,16 +72,25 @@ def outcomes(claim: Claim, random: Random) -> Iterator[Outcome]:
                 yield Outcome(claim.subject, "replay", "rejected")
             else:
                 yield _judged(other, "replay", replayed, random)
+        if not claim.has_constants and random.random() < 0.25:
+            yield from _citing(mutant(claim, random), claim, random)
     elif finding.verdict in ("refuted", "undefined") and not claim.has_constants:
         if _has_proof(problem, blind=random.random() < 0.5):
-            report = f"{json.dumps(claim.table())}\n  has a proof, and the witness {dict(finding.witness)}"
+            report = f"{json.dumps(respelled(claim))}\n  has a proof, and the witness {dict(finding.witness)}"
             yield Outcome(claim.subject, "search", "proved", "disagrees", report)
         else:
             yield Outcome(claim.subject, "search", "rejected")
 
 
-def _problem(claim: Claim) -> Problem:
-    return elaborate(typed.Claim.from_table(claim.table()))
+def _citing(claim: Claim, lemma: Claim, random: Random) -> Iterator[Outcome]:
+    with suppress(BoundcheckError):
+        problem, lemmas = _problem(claim, using="known"), {"known": typed.Claim.from_table(lemma.table())}
+        *_, finding = Finding(verdict="unknown", method=""), *findings_on(problem, Budget(WORK), lemmas)
+        yield _judged(claim, "using", finding, random)
+
+
+def _problem(claim: Claim, **more: str) -> Problem:
+    return elaborate(typed.Claim.from_table(respelled(claim) | more))
 
 
 def _has_proof(problem: Problem, *, blind: bool) -> bool:
@@ -108,7 +119,11 @@ def _judged(claim: Claim, route: str, finding: Finding, random: Random) -> Outco
         f"{finding.verdict} by {finding.method} {dict(finding.witness or finding.constants) or finding.scope}"
     )
     return Outcome(
-        claim.subject, route, finding.verdict, opinion, f"{json.dumps(claim.table())}\n  {said}\n  {reason}"
+        claim.subject,
+        route,
+        finding.verdict,
+        opinion,
+        f"{json.dumps(respelled(claim))}\n  {said}\n  {reason}",
     )
 
 
