@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from boundcheck.commands.checking import check, check_all
     from boundcheck.commands.repairing import Repairs, repair
     from boundcheck.commands.results import Result, Results
+    from boundcheck.commands.scanning import scan
+    from boundcheck.commands.scanning.results import Scan
     from boundcheck.commands.sharpening import Sharp, sharpen
     from boundcheck.commands.verifying import Verification, verify
     from boundcheck.papers.learnability import dims
@@ -29,6 +31,7 @@ __all__ = [
     "Repairs",
     "Result",
     "Results",
+    "Scan",
     "Sharp",
     "Verification",
     "attack",
@@ -42,6 +45,7 @@ __all__ = [
     "page",
     "plot",
     "repair",
+    "scan",
     "sharpen",
     "verify",
 ]
@@ -54,6 +58,8 @@ _HOMES = {
     "commands.checking": ("check", "check_all"),
     "commands.repairing": ("Repairs", "repair"),
     "commands.results": ("Result", "Results"),
+    "commands.scanning": ("scan",),
+    "commands.scanning.results": ("Scan",),
     "commands.sharpening": ("Sharp", "sharpen"),
     "commands.verifying": ("Verification", "verify"),
     "report.pages": ("page",),

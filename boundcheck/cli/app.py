@@ -17,6 +17,7 @@ from boundcheck.runtime.workers import allow_forking, collect_rarely
 _COMMANDS = {
     "check": "Prove or refute an inequality.",
     "repair": "Find the nearest true statements to a false claim.",
+    "scan": "Check the steps of a paper from its LaTeX.",
     "audit": "Check every statement of a paper.",
     "sharpen": "Find the best value of a constant.",
     "verify": "Replay a certificate.",

@@ -467,7 +467,8 @@ def _inner_formulas(words: Tokens) -> Iterator[_Item]:
     for start, end in zip(marks[::2], marks[1::2], strict=False):
         inner = list(_items(list(letters(words[start + 1 : end]))))
         if any(item.link for item in inner):
-            yield _Item("words", [], words="since" if start > marks[0] or start < 3 else "by")
+            if start > marks[0] or not _PROSE.search(written(words[:start])):
+                yield _Item("words", [], words="by")
             yield from inner
             yield _Item("words", [], words=",")
 

@@ -33,7 +33,7 @@ _KEPT = re.compile(
 """Styles redefine these for their looks. Their meaning stays."""
 _FALLBACKS = r"""
 \providecommand\ensuremath[1]{\ifmmode{#1}\else$#1$\fi} \def\xspace{} \def\protect{} \def\relax{} \def\noexpand{}
-\def\global{} \def\long{} \def\makeatletter{} \def\makeatother{} \def\unskip{} \def\ignorespaces{}
+\def\global{} \def\long{} \def\unskip{} \def\ignorespaces{}
 \let\bgroup={ \let\egroup=} \def\texorpdfstring#1#2{#1} \def\mathchoice#1#2#3#4{#1} \def\AtBeginDocument#1{#1}
 \def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2} \def\@gobble#1{} \def\@empty{} \def\empty{}
 \def\IfBooleanT#1#2{\IfBooleanTF{#1}{#2}{}} \def\IfBooleanF#1#2{\IfBooleanTF{#1}{}{#2}}
@@ -43,6 +43,7 @@ _FALLBACKS = r"""
 \def\subfile#1{\input{#1}} \def\endproof{\end{proof}} \def\proof{\begin{proof}}
 \def\newtoggle#1{\csdef{toggle #1}{0}} \def\toggletrue#1{\csdef{toggle #1}{1}} \let\togglefalse\newtoggle
 \def\csdef#1{\expandafter\def\csname#1\endcsname} \def\iftoggle#1{\ifthenelse{\equal{\csname toggle #1\endcsname}{1}}}
+\def\makeatletter{} \def\makeatother{}
 """
 _NOT_CONDITIONALS = (
     "\\iff",

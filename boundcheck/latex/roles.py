@@ -67,7 +67,7 @@ def roles(sentence: Sentence) -> list[Role]:
         cue = _last_cue(gap, governing)
         ends = place == len(sentence.formulas) - 1 and not _last_cue(sentence.gaps[-1], None)
         after_comma = "," in gap and not re.search(r"\band\b[^,]*$", gap)
-        if cue and not (cue is Role.CASE and formula.environment and re.search(r"\w[^,]*[,:]\s*$", gap)):
+        if cue and not (formula.environment and cue in (Role.GIVEN, Role.CASE) and _has_passed(gap)):
             role = cue
         elif place and (formula.environment or (ends and after_comma)) and role is not Role.WANTED:
             joined = bool(re.search(r"\band\s*$", gap)) and _JOINS.fullmatch(gap)
@@ -81,6 +81,15 @@ def roles(sentence: Sentence) -> list[Role]:
         governing = _governing(gap, governing)
         found.append(role or Role.ASSERTED)
     return found
+
+
+def _has_passed(words: str) -> bool:
+    """Whether the last cue has had an object of its own, as in "taking expectations, …"."""
+    *_, last = _CUE.finditer(words := _NO_CUES.sub(" ", words))
+    rest = words[last.end() :]
+    if re.match(r"let|suppos|assum|defin|denot|where|such that|consider", last[0]):
+        return bool(re.search(r"\w.*,\s*$", rest))
+    return bool(re.search(r"\w", re.sub(r"\b(?:that|also|now|instead|the following)\b", "", rest)))
 
 
 def _cues(words: str) -> list[tuple[Role, str]]:

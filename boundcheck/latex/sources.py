@@ -41,12 +41,22 @@ class Source:
                 raise BoundcheckError(f"main names a file in a folder or an archive, and {path} is neither.")
             self._path, main = self._path.parent, self._path.name
         self._folder = ""
-        self._folder, self.main = posixpath.split(posixpath.normpath(main or self._find_main()))
+        self.main_path = posixpath.normpath(main or self._find_main())
+        """From the top of the folder or the archive."""
+        self._folder, self.main = posixpath.split(self.main_path)
 
     def has(self, name: str) -> bool:
         if self._members is None:
             return os.path.isfile(self._path / self._folder / name)
         return self._member(name) in self._members
+
+    def is_at(self, name: str, path: str) -> bool:
+        """Whether a path from the working folder, or from the archive's top, leads to this file."""
+        if self._members is None and os.path.abspath(path) == os.path.abspath(
+            self._path / self._folder / name
+        ):
+            return True
+        return path == self._member(name)
 
     def text(self, name: str) -> str:
         if self._members is None:
