@@ -31,7 +31,9 @@ def test_an_inner_mean_does_not_cancel_what_diverges(show, random):
 
 def test_the_mean_of_a_normal_law_must_have_a_value():
     def problem(low):
-        return problem_of("P[X + Y > 0] <= 1", random=["Y ~ Any", "X ~ Normal(log(x), 1)"], assume=f"x > {low}")
+        return problem_of(
+            "P[X + Y > 0] <= 1", random=["Y ~ Any", "X ~ Normal(log(x), 1)"], assume=f"x > {low}"
+        )
 
     proof, example = searched(problem(0), 0.3), {"x": "1", "Y": "0"}
     evidence = Prover(problem(0)).proved(proof, example, Budget(math.inf)).evidence

@@ -1,13 +1,14 @@
 """The two rules that close a goal by computation: interval arithmetic, and Z3 on polynomials."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TypeGuard
 
 from flint import fmpq
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import Enclosures
+from boundcheck.algebra.taylor import Nested, lowest_face, taylor_bound
 from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.exact.interval import Interval
 from boundcheck.kernel.findings import Rejected
@@ -37,14 +38,31 @@ def variable_box(goal: Goal) -> Box:
     return {atom: side for atom, side in goal.context.ranges.box.items() if atom.kind == "var"}
 
 
-def settled_on(goal: Goal, piece: Box) -> bool:
-    whole = variable_box(goal)
-    enclosures = Enclosures({**whole, **{atom: side & whole.get(atom, side) for atom, side in piece.items()}})
+def settled_on(goal: Goal, piece: Box, *, quickly: bool = False) -> bool:
+    """`quickly` leaves out a way that seldom adds anything to the others."""
+    whole, target = variable_box(goal), goal.inequality
+    box = {**whole, **{atom: side & whole.get(atom, side) for atom, side in piece.items()}}
+    enclosures, term = Enclosures(box), target.term
     if any(not enclosures.of(fact.term).signs() & fact.signs for fact in goal.context.facts):
         return True
-    target = goal.inequality
-    orders = range(_HIGHEST_ORDER + 1 if len(target.term.variables) == 1 else 2)
-    return any(enclosures.mean_value(target.term, order).signs() <= target.signs for order in orders)
+    if any(bound.signs() <= target.signs for bound in _bounds(term, enclosures)):
+        return True
+    order = _HIGHEST_ORDER if len(term.variables) == 1 else 1
+    return not quickly and enclosures.mean_value(term, order).signs() <= target.signs
+
+
+def _bounds(term: Term, enclosures: Enclosures) -> Iterator[Interval]:
+    """Intervals whose lower ends are below the term's least value on the box, cheapest first."""
+    yield enclosures.of(term)
+    own = {atom: enclosures.of_atom(atom) for atom in term.all_atoms if atom.kind == "var"}
+    face = lowest_face(term, own) if len(own) > 1 else own
+    free = [atom for atom, side in face.items() if side.low is None or side.low != side.high]
+    if len(free) == 1 and (bound := taylor_bound(term, face, free[0])).low is not None:
+        yield bound
+    else:
+        yield Nested(face).of(term)
+        yield Enclosures(face).mean_value(term, 1)
+        yield Enclosures(lowest_face(term, face)).of(term) if len(own) == 1 else Interval()
 
 
 def _read_box(piece: Expr) -> Box:

@@ -1,8 +1,10 @@
 """Moves of algebra: tidying a goal, taking a product apart, and comparing two sides in another way."""
 
 from collections.abc import Iterator
+from itertools import combinations, islice
 
 import numpy as np
+from flint import fmpq
 
 from boundcheck.algebra import elementary
 from boundcheck.algebra.context import Fact
@@ -11,7 +13,7 @@ from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, product, total, variable
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules import logic
-from boundcheck.language.tree import Expr, Var, number, op
+from boundcheck.language.tree import Expr, Num, Var, number, op
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.plans import (
     DEAD_ENDS,
@@ -21,9 +23,13 @@ from boundcheck.search.prove.plans import (
     compared,
     samples,
     split,
+    split_at,
     stated,
     with_sign,
 )
+from boundcheck.search.prove.samples import needs_analysis
+
+_INCREASING = ("log", "exp", "atan", "asin")
 
 
 def equation(goal: Goal) -> Plan | None:
@@ -36,7 +42,68 @@ def equation(goal: Goal) -> Plan | None:
                     value = -parts[1] / parts[0]
                     if name not in goal.context.integers or goal.context.is_integer(value):
                         return Plan("eliminate", (compared(name, "==", value),))
+    for name, root, order in _roots_by_equation(goal):
+        signs = goal.context.signs(variable(name))
+        if way := sum(signs) or order % 2 * samples(goal).direction(root):
+            return _taking_root(goal, name, root * way**order, order, way)
     return None
+
+
+def _roots_by_equation(goal: Goal) -> Iterator[tuple[str, Term, int]]:
+    """Each variable with a known power, that power and its order. Polynomial steps use the equation as it is."""
+    facts = [fact for fact in goal.context.facts if fact.signs == ZERO]
+    if not facts or not isinstance(goal.target, Fact) or goal.library.scope.sorts:
+        return
+    if not (shapes.transcendental(goal.target.term) or len(facts) > 1):
+        return
+    for fact in sorted(facts, key=lambda fact: fact.term.size):
+        for name in sorted(fact.term.variables - goal.context.integers, reverse=True):
+            by_degree = fact.term.coefficients(variable(name).atoms[0]) or {}
+            plain = all(name not in part.variables for part in by_degree.values())
+            if plain and len(by_degree) == 2 and 0 in by_degree and 2 <= (order := max(by_degree)) <= 6:
+                if 0 not in goal.context.signs(by_degree[order]):
+                    yield name, -by_degree[0] / by_degree[order], order
+
+
+def _taking_root(goal: Goal, name: str, power: Term, order: int, way: int) -> Plan:
+    root = op("^", term_tree(power), Num(fmpq(1, order)))
+    equation = op("==", Var(name), root if way == 1 else op("neg", root))
+    return chain(
+        with_sign(goal, power, 1, strict=False),
+        with_sign(goal, variable(name), way, strict=False),
+        Plan("have", (equation,)),
+        Plan("eliminate", (equation,)),
+    )
+
+
+def by_either_root(goal: Goal) -> Iterator[Move]:
+    """An equation such as s^2 + c^2 == 1 can be solved once the variable's sign is known."""
+    for name, _, _ in islice(_roots_by_equation(goal), 1):
+        yield Move(1, split_at(name, Term.of(0)))
+
+
+def by_like_atoms(goal: Goal) -> Iterator[Move]:
+    """Learn the order of two values of one increasing function, or its sign, if that leaves a polynomial step."""
+    atoms = [atom for atom in goal.inequality.term.atoms if atom.variables and atom.kind in _INCREASING]
+    gaps = [atom.term - int(atom.kind == "exp") for atom in atoms]
+    gaps += [a.term - b.term for a, b in combinations(atoms, 2) if (a.kind, a.label) == (b.kind, b.label)]
+    facts = [
+        Fact(
+            gap * way,
+            NOT_NEGATIVE if 0 in samples(goal).seen(gap) or goal.inequality.signs != POSITIVE else POSITIVE,
+        )
+        for gap in (gaps if len(goal.inequality.term.variables) > 1 and len(atoms) <= 4 else ())
+        if (way := samples(goal).direction(gap)) and (gap * way).top != goal.inequality.term.top
+    ]
+    facts = [fact for fact in facts if not goal.context.knows(fact)]
+
+    def suffice(facts: list[Fact]) -> bool:
+        return not needs_analysis(goal.knowing(*facts).context, goal.inequality)
+
+    if facts and not suffice([]) and suffice(facts):
+        for fact in facts[::-1]:
+            facts = rest if suffice(rest := [other for other in facts if other != fact]) else facts
+        yield Move(2, chain(*(Plan("have", (stated(fact),)) for fact in facts)))
 
 
 def tidying(goal: Goal) -> Plan | None:

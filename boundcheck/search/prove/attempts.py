@@ -28,10 +28,11 @@ from boundcheck.search.prove.citing import citations
 from boundcheck.search.prove.explanation import explain
 from boundcheck.search.prove.phrases import Voice, open_goal
 from boundcheck.search.prove.plans import DEAD_ENDS, samples
-from boundcheck.search.prove.search import Search
+from boundcheck.search.prove.search import Search, without_z3
 from boundcheck.search.prove.shortening import shortened
 
 Example = Mapping[str, str]
+_REPLACING = 2_000_000
 _SHORTENING = 200_000
 
 
@@ -64,6 +65,7 @@ class Prover:
         """`proofs` are of those assumptions that evaluation cannot confirm at the example."""
         more = {"proofs": dict(proofs)} if proofs else {}
         goal = first_goal(self._problem, self._library, self._problem.show)
+        proof = without_z3(goal, proof, Budget(_REPLACING, budget.deadline).share(0.5))
         proof = shortened(goal, proof, Budget(_SHORTENING, budget.deadline))
         finding = self._accepted("proof", budget, example=dict(example), steps=write_steps(proof), **more)
         return self._explained(finding, self._problem.show, proof)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundcheck.algebra.context import Context, Fact
-from boundcheck.algebra.enclosures import ANY, NOT_ZERO
+from boundcheck.algebra.enclosures import ANY, NOT_ZERO, ZERO
 from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.builtins.laws.moments import TAILS
 from boundcheck.language.tree import Op
@@ -278,7 +278,27 @@ def _draw(context: Context, facts: list[Fact], drawn: Samples, name: str, place:
         np.where(way > 0, low + (high - low) * share, high - (high - low) * share),
         np.where(np.isfinite(low), low + reach, np.where(np.isfinite(high), high - reach, reach * way)),
     )
+    for fact in facts:
+        if fact.signs == ZERO and name in fact.term.variables <= {name, *drawn.points}:
+            value = _solved(fact.term, atom, drawn, low, high, value)
     return np.asarray(np.round(value) if whole else value, dtype=np.float64)
+
+
+def _solved(equation: Term, atom: Atom, drawn: Samples, low: Floats, high: Floats, guess: Floats) -> Floats:
+    """The root of a polynomial in the variable that lies between the bounds and nearest to the guess."""
+    by_degree = equation.coefficients(atom) or {0: equation}
+    if not 2 <= (degree := max(by_degree)) <= 8 or any(
+        atom.variables & c.variables for c in by_degree.values()
+    ):
+        return guess
+    table = np.array([drawn.value(by_degree.get(n, Term.of(0))) for n in range(degree, -1, -1)])
+    companions = np.tile(np.eye(degree, k=-1), (_COUNT, 1, 1))
+    companions[:, 0] = np.nan_to_num(-table[1:] / table[0], posinf=0, neginf=0).T
+    roots = np.linalg.eigvals(companions).T
+    fit = (roots.imag == 0) & (low <= roots.real) & (roots.real <= high)
+    root = roots.real[np.where(fit, abs(roots.real - guess), np.inf).argmin(axis=0), np.arange(_COUNT)]
+    slopes = table[:-1] * np.arange(degree, 0, -1)[:, None]
+    return np.asarray(root - np.nan_to_num(np.polyval(table, root) / np.polyval(slopes, root)))
 
 
 @lru_cache

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE
 from boundcheck.kernel.goals import Goal, Step
-from boundcheck.search.prove import algebra, boxes, counting, shapes, slopes
+from boundcheck.search.prove import algebra, boxes, contacts, counting, shapes, slopes
 from boundcheck.search.prove.plans import DEAD_ENDS, Move, Option, Sketch, priced, samples, sketch, split_at
-from boundcheck.search.prove.polynomials import closing
+from boundcheck.search.prove.polynomials import algebraic, closing
 from boundcheck.search.prove.samples import needs_analysis
 
 if TYPE_CHECKING:
@@ -19,15 +19,14 @@ if TYPE_CHECKING:
 
 def options(search: "Search", goal: Goal) -> Iterator[Option]:
     assert isinstance(goal.target, Fact)
-    term = goal.target.term
-    if not needs_analysis(goal.context, goal.target) and (
-        closed := closing.by_certificate(goal, range(3), search.budget)
-        or closing.by_z3(goal, 20_000 if shapes.transcendental(term) else 200_000, search.budget)
-    ):
-        yield 0, closed
+    term, budget = goal.target.term, search.budget
+    is_inequality = goal.target.signs in (POSITIVE, NOT_NEGATIVE) and bool(term.atoms)
+    several = is_inequality and len(term.variables) > 1 and algebraic.is_algebraic(term)
+    if not needs_analysis(goal.context, goal.target):
+        yield from ((0, closed) for closed in _as_polynomials(search, goal, several=several) if closed)
     if not samples(goal).count:
         yield from priced(search.ranked(goal, algebra.by_contradiction), 1)
-    if goal.target.signs not in (POSITIVE, NOT_NEGATIVE) or not term.atoms:
+    if not is_inequality:
         return
     ends: list[int] = []
     touching: list[Move] = []
@@ -35,11 +34,15 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
         (name,) = term.variables
         ends = boxes.troubled_ends(goal)
         touching = [Move(0.1, split_at(name, point)) for point in boxes.touching_points(goal, name)]
-        if not ends and not touching and (closed := boxes.cover(goal, 24, search.budget)):
+        if not ends and not touching and (closed := boxes.cover(goal, 150, budget)):
             yield 0, closed
+    elif boxes.has_room(goal) and (closed := boxes.cover(goal, 60, budget)):
+        yield 0, closed
+    if several and (closed := algebraic.proof(goal, 1, budget)):
+        yield 0, closed
     first = 1
     for plan in filter(None, (algebra.plain_factor(goal), algebra.product_against_product(goal))):
-        if lossless := sketch(goal, plan, search.budget):
+        if lossless := sketch(goal, plan, budget):
             yield first - 1, lossless
             first += 5
     if any(not atom.smooth for atom in term.all_atoms):
@@ -53,25 +56,58 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
             yield price, way
             first = first if way is None else price + 5
     now = shapes.difficulty(term)
-    for price, way in priced(_ways(search, goal, touching, ends), first):
+    for price, way in priced(_ways(search, goal, touching, ends, several=several), first):
         easier = isinstance(way, Sketch) and all(_difficulty(hole) < now - 0.5 for hole in way.holes())
         yield price - easier, way
 
 
-def _ways(search: "Search", goal: Goal, touching: list[Move], ends: list[int]) -> Iterator[Sketch | Step]:
-    term = goal.inequality.term
-    search.budget.spend(6000 + 300 * term.size * (1 + len(term.atoms) // 2))
+def _as_polynomials(search: "Search", goal: Goal, *, several: bool) -> Iterator[Step | None]:
+    assert isinstance(goal.target, Fact)
+    term, budget = goal.target.term, search.budget
+    yield closing.by_certificate(goal, range(3 if term.size <= 12 else 2 if term.size <= 40 else 1), budget)
+    if several:
+        yield algebraic.proof(goal, 0, budget)
+    if not search.asks_z3:
+        yield closing.by_harder_certificate(goal, budget)
+    elif len(term.atoms) < 3 or term.size * term.top.total_degree() <= 60:
+        yield closing.by_z3(goal, 20_000 if several or shapes.transcendental(term) else 200_000, budget)
+
+
+def _ways(
+    search: "Search", goal: Goal, touching: list[Move], ends: list[int], *, several: bool
+) -> Iterator[Sketch | Step]:
+    term, budget = goal.inequality.term, search.budget
+    if several and (closed := algebraic.proof(goal, 2, budget)):
+        yield closed
+    if len(term.variables) > 1 and boxes.has_room(goal) and (closed := boxes.cover(goal, 600, budget)):
+        yield closed
+    plans = contacts.plans(goal, min(term.variables), ends) if ends and not touching else ()
+    at_ends = islice(filter(None, (sketch(goal, plan, budget) for plan in plans)), 1)
+    # Derivatives soon rid a short term of its logarithms and exponentials, but never of a sine.
+    if term.size > 12 or any(atom.kind in ("sin", "cos") for atom in term.atoms):
+        yield from at_ends
+    budget.spend(6000 + 300 * term.size * (1 + len(term.atoms) // 2))
     likely = search.ranked(goal, lambda _: touching, *_LIKELY, lambda _: _by_calculus(search, goal, ends))
-    yield from islice(likely, 2)
+    yield from islice(likely, 1)
+    yield from at_ends
+    yield from islice(likely, 1)
     for pair in zip_longest(_fallback(search, goal, bisect=not ends and not touching), likely):
         yield from filter(None, pair)
 
 
 def _fallback(search: "Search", goal: Goal, *, bisect: bool) -> Iterator[Sketch | Step]:
     term = goal.inequality.term
-    if bisect and (closed := boxes.cover(goal, 400, search.budget)):
+    if (
+        bisect
+        and len(term.variables) <= 2
+        and (closed := boxes.cover(goal, 600 if len(term.variables) < 2 else 75, search.budget))
+    ):
         yield closed
-    if not shapes.transcendental(term) and (closed := closing.by_z3(goal, 2_000_000, search.budget)):
+    if (
+        search.asks_z3
+        and not shapes.transcendental(term)
+        and (closed := closing.by_z3(goal, 2_000_000, search.budget))
+    ):
         yield closed
     search.budget.spend(4000 * len(shapes.transcendental(term)))
     yield from search.ranked(goal, algebra.by_tangents, algebra.by_contraposition, counting.by_small_cases)
@@ -101,4 +137,6 @@ _LIKELY = (
     algebra.inner_signs,
     algebra.by_comparison,
     algebra.by_facts,
+    algebra.by_like_atoms,
+    algebra.by_either_root,
 )

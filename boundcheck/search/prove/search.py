@@ -29,6 +29,7 @@ from boundcheck.search.prove.plans import (
     stated,
     theory_parts,
 )
+from boundcheck.search.prove.polynomials.algebraic import keeps_constraint
 from boundcheck.search.prove.shadows import is_plausible
 
 _ALLOWANCES = (2, 5, 8, 11, 14, 18, 22, 27, 33, 40)
@@ -59,11 +60,12 @@ class Search:
         *,
         is_aside: bool = False,
         outer: Collection[Atom] = (),
+        asks_z3: bool = True,
     ) -> None:
         """`pause` is called before each goal, and may end the search by raising."""
         self.outer = outer
         """For a side goal: the sums and means on which the search that asks is at work itself."""
-        self.budget = budget
+        self.budget, self.asks_z3 = budget, asks_z3
         self._citations = citations
         self._pause, self.is_aside = pause, is_aside
         self.claims: set[Expr | Fact] = set()
@@ -163,7 +165,9 @@ class Search:
             yield 0, Step("evident")
             return
         plans: list[Plan | None] = (
-            [Plan("assume"), Plan("ignore")] if goal.pending else [algebra.equation(goal)]
+            [Plan("assume"), Plan("ignore")]
+            if goal.pending
+            else [None if keeps_constraint(goal) else algebra.equation(goal)]
         )
         if not goal.pending and isinstance(goal.target, Op) and is_hypothesis(goal.target):
             plans = [Plan("assumed"), Plan("arbitrary")]
@@ -274,6 +278,22 @@ def aside(goal: Goal, budget: Budget, work: float = _SIDE_GOAL, outer: Collectio
             _asides.clear()
         _asides[goal] = proof, work
     return proof
+
+
+def without_z3(goal: Goal, proof: Step, budget: Budget) -> Step:
+    """The proof, with other proofs for those of Z3's steps that have one within the budget."""
+    if not _asks_z3(proof):
+        return proof
+    if proof.rule in ("focus", "polynomial", "integer_polynomial"):
+        with suppress(OutOfTime):
+            return Search(budget.share(0.6), is_aside=True, asks_z3=False).prove(goal) or proof
+        return proof
+    left = zip(apply(goal, proof.rule, proof.args), proof.premises, strict=True)
+    return Step(proof.rule, proof.args, tuple(without_z3(each, own, budget) for each, own in left))
+
+
+def _asks_z3(proof: Step) -> bool:
+    return proof.rule.endswith("polynomial") or any(map(_asks_z3, proof.premises))
 
 
 def logical_step(goal: Goal) -> Sketch | None:

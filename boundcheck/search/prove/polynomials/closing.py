@@ -1,7 +1,6 @@
 """Close a goal in one step that treats its atoms as unknowns: by a certificate or, as a last resort, by Z3."""
 
 from contextlib import suppress
-from functools import lru_cache
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import ANY, NOT_NEGATIVE, POSITIVE
@@ -14,16 +13,13 @@ from boundcheck.language.tree import Op
 from boundcheck.runtime.budget import Budget
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.plans import DEAD_ENDS, stated
-from boundcheck.search.prove.polynomials.products import by_products
-from boundcheck.search.prove.polynomials.systems import Summand, System, bounds_of, unknowns
+from boundcheck.search.prove.polynomials.cones import by_cones
+from boundcheck.search.prove.polynomials.products import LEVELS, by_products
+from boundcheck.search.prove.polynomials.squares import by_squares
+from boundcheck.search.prove.polynomials.systems import Summand, System, bounds_of, system_of, unknowns
 
 _SHORT = 4
 """A combination of up to so many summands says more than a count of roots."""
-
-
-@lru_cache(maxsize=64)
-def system_of(goal: Goal) -> System:
-    return System(goal)
 
 
 def by_certificate(goal: Goal, levels: range, budget: Budget) -> Step | None:
@@ -34,12 +30,22 @@ def by_certificate(goal: Goal, levels: range, budget: Budget) -> Step | None:
         return counted
     system = system_of(goal)
     for level in levels:
-        if step := checked(system, by_products(system, level, budget), budget):
+        if step := checked(goal, system, by_products(system, level, budget), budget):
             return counted if counted and len(step.args) > _SHORT + 1 else step
     return counted
 
 
-def checked(system: System, summands: list[Summand] | None, budget: Budget) -> Step | None:
+def by_harder_certificate(goal: Goal, budget: Budget) -> Step | None:
+    """For a step that is known to follow by polynomial arithmetic."""
+    assert isinstance(goal.target, Fact)
+    if goal.target.signs not in (POSITIVE, NOT_NEGATIVE):
+        return None
+    system = system_of(goal)
+    found = by_cones(system, 0, budget) or by_certificate(goal, range(2, LEVELS), budget)
+    return found or checked(goal, system, by_squares(system, 0, budget), budget)
+
+
+def checked(goal: Goal, system: System, summands: list[Summand] | None, budget: Budget) -> Step | None:
     if summands:
         with suppress(*DEAD_ENDS):
             step = system.step(summands)
@@ -47,10 +53,10 @@ def checked(system: System, summands: list[Summand] | None, budget: Budget) -> S
             multiplier, *others = step.args
             if isinstance(multiplier, Op) and multiplier.name == "+":  # it may read better expanded
                 with suppress(*DEAD_ENDS):
-                    plain = (term_tree(system.goal.reader().term(multiplier)), *others)
-                    apply(system.goal, step.rule, plain)
+                    plain = (term_tree(goal.reader().term(multiplier)), *others)
+                    apply(goal, step.rule, plain)
                     return Step(step.rule, plain)
-            apply(system.goal, step.rule, step.args)
+            apply(goal, step.rule, step.args)
             return step
     return None
 

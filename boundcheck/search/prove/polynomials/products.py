@@ -1,14 +1,18 @@
 """Certificates from products of hypotheses and simple squares, weighted by linear programming."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mpoly
 
+from boundcheck.exact.rationals import to_fmpq
 from boundcheck.runtime.budget import Budget
+from boundcheck.search.floating import as_float
 from boundcheck.search.prove.polynomials.systems import DENIAL, Monomial, Summand, System
 from boundcheck.search.prove.polynomials.weights import weights
 
@@ -20,7 +24,7 @@ def by_products(system: System, level: int, budget: Budget) -> list[Summand] | N
     """Level 0 is linear. Then come pairs and squares, multiples of the target, and longer products."""
     seeds = [Summand(places, system.one) for places in _products(system, level)]
     if level:
-        signs = [(), *((place,) for place in _others(system)[: 8 * (level > 1)])]
+        signs = [(), *((place,) for place in system.others[: 8 * (level > 1)])]
         seeds += [Summand(places, root) for places in signs for root in _simple_roots(system)]
     values = [system.reduced(system.value(seed)) for seed in seeds]
     stated = [system.reduced(each.value) for each in system.hypotheses]
@@ -28,7 +32,7 @@ def by_products(system: System, level: int, budget: Budget) -> list[Summand] | N
     if level > 1:  # room for a multiplier
         steps = [step for step in _multipliers(system, level) if any(step)]
         wanted |= dict.fromkeys(_shifted(stated[DENIAL].monoms(), steps))
-    wanted |= dict.fromkeys([(0,) * len(system.atoms)])
+    wanted |= dict.fromkeys([(0,) * len(system.unknowns)])
     found = list(zip(seeds, values, strict=True))
     found += islice(
         _multiples(system, found[:], list(wanted), level, budget), _MOST_COLUMNS[level] + len(wanted)
@@ -54,13 +58,8 @@ def weighted(
     return chosen and [replace(found[place][0], weight=weight) for place, weight in sorted(chosen.items())]  # type: ignore[return-value]
 
 
-def _others(system: System) -> list[int]:
-    """The hypotheses that are not the sign of an unknown, nor the denial."""
-    return [place for place in range(1, len(system.hypotheses)) if place not in system.signed.values()]
-
-
 def _products(system: System, level: int) -> Iterator[tuple[int, ...]]:
-    others = _others(system)
+    others = system.others
     degrees = [int(each.value.total_degree()) for each in system.hypotheses]
     highest = max(2, *degrees) + max(0, level - 1)
     yield from ((), (DENIAL,), *((place,) for place in others))
@@ -71,7 +70,7 @@ def _products(system: System, level: int) -> Iterator[tuple[int, ...]]:
 
 
 def _multipliers(system: System, level: int) -> list[Monomial]:
-    size = len(system.atoms)
+    size = len(system.unknowns)
     picks = (each for length in range(level) for each in combinations_with_replacement(range(size), length))
     return [tuple(each.count(place) for place in range(size)) for each in islice(picks, 30)]
 
@@ -89,7 +88,7 @@ def _multiples(
 ) -> Iterator[tuple[Summand, fmpq_mpoly]]:
     """Each seed times the monomials of known sign that bring its summands among the wanted ones."""
     table = np.array(wanted, dtype=int).reshape(len(wanted), -1)
-    unsigned = [place for place in range(len(system.atoms)) if place not in system.signed]
+    unsigned = [place for place in range(len(system.unknowns)) if place not in system.signed]
     signs: dict[Monomial, tuple[Summand, fmpq_mpoly]] = {}
     for seed, value in seeds:
         if not value or (DENIAL in seed.places and level < 2) or len(value) * len(wanted) > 40_000:
@@ -118,7 +117,7 @@ def _simple_roots(system: System) -> list[fmpq_mpoly]:
     roots = [one - other for one, other in combinations(used[:5], 2)]
     for value in (system.target, *(-each.value for each in system.hypotheses[1:] if len(each.value) > 1)):
         roots += [factor for factor, times in value.factor()[1] if times > 1 and len(factor) > 1]
-        for place in range(len(system.atoms)):
+        for place in range(len(system.unknowns)):
             if value.degrees()[place] == 2 and len(value) <= 30:
                 slope = value.derivative(place)
                 roots += [
@@ -161,3 +160,38 @@ def _binomial_squares(system: System, wanted: list[Monomial], level: int) -> Ite
             for ratio in sorted(ratios):
                 for way in ways:
                     yield Summand(common.places, common.root * (left - right * ratio * way))
+
+
+def by_means(system: System, budget: Budget) -> list[Summand] | None:
+    """Pay for each negative term of the target with pairs of terms whose geometric mean it is."""
+    terms = {tuple(map(int, powers)): value for powers, value in system.target.terms()}
+    signed = {powers: own for powers in terms if (own := system.as_summand(powers))}
+    debts = [powers for powers, value in terms.items() if value < 0 or powers not in signed]
+    if len(debts) * len(terms) > 40_000:
+        return None
+    budget.spend(2 * len(debts) * len(terms))
+    found = [Summand((DENIAL,), system.one), *signed.values()]
+    for middle in debts:
+        pairs = ((one, tuple(2 * m - a for m, a in zip(middle, one, strict=True))) for one in signed)
+        near = sorted(
+            ((one, other) for one, other in pairs if one < other and other in signed),
+            key=lambda pair: math.dist(*pair),
+        )
+        if not near:
+            return None
+        for one, other in near[: max(4, 300 // len(debts))]:
+            shared = tuple(map(min, one, other))
+            common = system.as_summand(shared)
+            assert common
+            left, right = (
+                system.monomial([(a - b) // 2 for a, b in zip(each, shared, strict=True)])
+                for each in (one, other)
+            )
+            balance = Fraction(math.sqrt(abs(as_float(terms[other] / terms[one]))))
+            ratio = to_fmpq(
+                balance.limit_denominator(3) if balance >= 1 else 1 / (1 / balance).limit_denominator(3)
+            )
+            way = 1 if terms[middle] < 0 else -1
+            for times in (ratio, ratio * fmpq(3, 2), ratio * fmpq(2, 3)):
+                found.append(Summand(common.places, common.root * (left * times.q - right * times.p * way)))
+    return weighted(system, [(each, system.value(each)) for each in found], budget)

@@ -8,18 +8,18 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import groupby
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from boundcheck.algebra.context import Fact
-from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, POSITIVE, ZERO
-from boundcheck.algebra.term_trees import atom_tree
+from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO
+from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.algebra.terms import Atom, Term
 from boundcheck.exact.rationals import to_fmpq
 from boundcheck.kernel.goals import Goal, Step
-from boundcheck.language.tree import Expr, Num, number, op
+from boundcheck.language.tree import Expr, Num, Var, number, op
 
 Monomial = tuple[int, ...]
 DENIAL = 0
@@ -49,40 +49,29 @@ class Summand:
 
 
 class System:
-    def __init__(self, goal: Goal, *, bounds: bool = True) -> None:
-        """`bounds`: whether the intervals of atoms such as log(2) count as hypotheses."""
-        assert isinstance(goal.target, Fact)
-        self.goal, self._target = goal, goal.target
-        facts = related_facts(goal)
-        atoms = unknowns([goal.target, *facts])
-        # Beside sqrt(x), x is its square. Deep atoms come first, so that equations reduce their powers.
-        self._squares = {a.args[0].atom: a for a in atoms if a.kind == "root" and a.args[0].atom}
-        self.atoms = [atom for atom in reversed(atoms) if atom not in self._squares]
-        self.ring = fmpq_mpoly_ctx.get(("u", len(self.atoms)), "lex")
+    def __init__(self, unknowns: Sequence[Expr], denial: Hypothesis, clearing: Expr | None) -> None:
+        """`clearing` is the positive factor that made a polynomial of the target."""
+        self.unknowns, self.clearing = unknowns, clearing
+        self.ring = denial.base.context()
         self.one = self.ring.constant(1)
-        self.target = self._cleared(goal.target.term)
-        self.hypotheses = [Hypothesis(-self.target, 0 in goal.target.signs)]
+        self.target = -denial.base
+        self.hypotheses = [denial]
         self.signed: dict[int, int] = {}
         """For each unknown whose sign is known, the place of that hypothesis."""
         self.equations: list[fmpq_mpoly] = []
-        self._stated: list[fmpq_mpoly] = []
-        for place, atom in enumerate(self.atoms):
-            signs = goal.context.signs(atom.term)
-            if signs and (way := 1 if signs <= NOT_NEGATIVE else -1 if signs <= NOT_POSITIVE else 0):
-                self.signed[place] = len(self.hypotheses)
-                self.hypotheses.append(Hypothesis(self.ring.gen(place) * way, 0 not in signs))
-            if atom.kind == "root" and not atom.args[0].atom:
-                top, bottom = map(self.polynomial, (atom.args[0].numerator, atom.args[0].denominator))
-                self.equations.append(self.ring.gen(place) ** atom.order * bottom - top)
-        for fact in (*facts, *(each for atom in self.atoms if bounds for each in bounds_of(goal, atom))):
-            self._add(self._cleared(fact.term), fact.signs)
+        self.stated: list[fmpq_mpoly] = []
+        """The equations that are facts. The others define roots, and expanding uses them unasked."""
 
-    def _add(self, value: fmpq_mpoly, signs: frozenset[int]) -> None:
+    def add_sign(self, place: int, way: int, *, strict: bool) -> None:
+        self.signed[place] = len(self.hypotheses)
+        self.hypotheses.append(Hypothesis(self.ring.gen(place) * way, strict))
+
+    def add(self, value: fmpq_mpoly, signs: frozenset[int]) -> None:
         if signs == ZERO:
             lead = value.monomial(0)
             if all(not any(map(min, lead, other.monomial(0))) for other in self.equations):
                 self.equations.append(value)
-                self._stated.append(value)
+                self.stated.append(value)
             elif self.reduced(value):  # division by it would not be unique
                 self.hypotheses += [Hypothesis(value, False), Hypothesis(-value, False)]
         elif signs == NOT_ZERO:
@@ -90,27 +79,10 @@ class System:
         elif all(each.base != value or each.strict < (0 not in signs) for each in self.hypotheses[1:]):
             self.hypotheses.append(Hypothesis(value, 0 not in signs))
 
-    def polynomial(self, term: Term) -> fmpq_mpoly:
-        """The numerator."""
-        if not term.atoms:
-            return self.ring.constant(term.constant)
-        return term.top.compose(*map(self._unknown, term.atoms), ctx=self.ring)
-
-    def _unknown(self, atom: Atom) -> fmpq_mpoly:
-        root = self._squares.get(atom)
-        return self._unknown(root) ** root.order if root else self.ring.gen(self.atoms.index(atom))
-
-    def _cleared(self, term: Term) -> fmpq_mpoly:
-        """A polynomial with the term's sign."""
-        return self.polynomial(term) * self._clearing(term)[0]
-
-    def _clearing(self, term: Term) -> tuple[fmpq_mpoly, fmpq_mpoly]:
-        """What multiplies the numerator, and the positive multiple of the term that this makes."""
-        if term.bottom.is_one():
-            return self.one, self.one
-        bottom, signs = self.polynomial(term.denominator), self.goal.context.signs(term.denominator)
-        factor = self.one * min(signs) if len(signs) == 1 else bottom
-        return factor, factor * bottom
+    @property
+    def others(self) -> list[int]:
+        """The places of the hypotheses that are neither the sign of an unknown nor the denial."""
+        return [place for place in range(1, len(self.hypotheses)) if place not in self.signed.values()]
 
     def reduced(self, value: fmpq_mpoly, quotients: list[fmpq_mpoly] | None = None) -> fmpq_mpoly:
         """The remainder under the equations. `quotients` gains the multiples that were taken off."""
@@ -168,18 +140,17 @@ class System:
         trees += [
             _scaled(fmpq(1), [self.tree(each) for each in (quotient, equation) if not each.is_one()])
             for quotient, equation in zip(quotients, self.equations, strict=True)
-            if quotient and equation in self._stated
+            if quotient and equation in self.stated
         ]
         multiplier = op("+", *(self._product_tree(each, scale) for each in factors)) if factors else number(0)
-        factor, clearing = self._clearing(self._target.term)
-        if factors and not clearing.is_one():
-            tree = self.tree(clearing) if factor.is_constant() else op("^", self.tree(factor), number(2))
-            multiplier = tree if multiplier == number(1) else op("*", multiplier, tree)
+        if factors and self.clearing:
+            multiplier = self.clearing if multiplier == number(1) else op("*", multiplier, self.clearing)
         return Step("combination", (multiplier, *trees))
 
     def _is_monomial(self, summand: Summand) -> bool:
         """Many of these are left to the rule, which sees their signs."""
-        return len(summand.root) == 1 and set(summand.places) <= set(self.signed.values())
+        plain = all(isinstance(tree, Var) for tree in self.unknowns)
+        return plain and len(summand.root) == 1 and set(summand.places) <= set(self.signed.values())
 
     def _product_tree(self, summand: Summand, scale: fmpq) -> Expr:
         parts = [
@@ -189,23 +160,65 @@ class System:
         content, factors = summand.root.factor() if len(summand.root) <= 6 else (fmpq(1), [(summand.root, 1)])
         parts += [(factor, 2 * int(times)) for factor, times in factors]
         parts.sort(key=lambda part: (len(part[0]), part[0].monomial(0) if part[0] else ()))
-        trees = [_raised(self.tree(base), times) for base, times in parts]
+        trees = [_raised(tree, times) for base, times in parts if (tree := self.tree(base)) != number(1)]
         return _scaled(summand.weight * content**2 / scale, trees)
 
     def tree(self, polynomial: fmpq_mpoly) -> Expr:
         terms = sorted(polynomial.terms(), key=lambda term: (term[1] < 0, -sum(term[0]), term[0]))
-        trees = [
-            _scaled(
-                coefficient,
-                [
-                    _raised(atom_tree(atom), int(power))
-                    for atom, power in zip(self.atoms, powers, strict=True)
-                    if power
-                ][::-1],
-            )
-            for powers, coefficient in terms
-        ]
+        trees = [_scaled(coefficient, self._factors(powers)) for powers, coefficient in terms]
         return op("+", *trees) if trees else number(0)
+
+    def _factors(self, powers: Sequence[int]) -> list[Expr]:
+        pairs = reversed(list(zip(self.unknowns, powers, strict=True)))
+        return [_raised(tree, int(power)) for tree, power in pairs if power and tree != number(1)]
+
+
+def ring_of(size: int) -> fmpq_mpoly_ctx:
+    return fmpq_mpoly_ctx.get(("u", size), "lex")
+
+
+def is_homogeneous(polynomial: fmpq_mpoly) -> bool:
+    return len(set(map(sum, polynomial.monoms()))) <= 1
+
+
+@lru_cache(maxsize=64)
+def system_of(goal: Goal) -> System:
+    """Of a goal whose target is an inequality."""
+    target, context, facts = goal.inequality, goal.context, related_facts(goal)
+    every = unknowns([target, *facts])
+    # Beside sqrt(x), x is its square. Deep atoms come first, so that equations reduce their powers.
+    roots = {atom.args[0].atom: atom for atom in every if atom.kind == "root" and atom.args[0].atom}
+    atoms = [atom for atom in reversed(every) if atom not in roots]
+    ring = ring_of(len(atoms))
+
+    def unknown(atom: Atom) -> fmpq_mpoly:
+        return unknown(roots[atom]) ** roots[atom].order if atom in roots else ring.gen(atoms.index(atom))
+
+    def numerator(term: Term) -> fmpq_mpoly:
+        return (
+            term.top.compose(*map(unknown, term.atoms), ctx=ring)
+            if term.atoms
+            else ring.constant(term.constant)
+        )
+
+    value, clearing = numerator(target.term), None
+    if not target.term.bottom.is_one():
+        bottom = target.term.denominator
+        if len(signs := context.signs(bottom)) == 1:
+            value, clearing = value * min(signs), term_tree(bottom * min(signs))
+        else:
+            value, clearing = value * numerator(bottom), op("^", term_tree(bottom), number(2))
+    system = System(list(map(atom_tree, atoms)), Hypothesis(-value, 0 in target.signs), clearing)
+    for place, atom in enumerate(atoms):
+        if way := sum(signs := context.signs(atom.term)) or int(signs == ZERO):
+            system.add_sign(place, way, strict=0 not in signs)
+        if atom.kind == "root" and not (base := atom.args[0]).atom:
+            system.equations.append(
+                ring.gen(place) ** atom.order * numerator(base.denominator) - numerator(base)
+            )
+    for fact in (*facts, *(each for atom in atoms for each in bounds_of(goal, atom))):
+        system.add(numerator(fact.term), fact.signs)
+    return system
 
 
 def _raised(base: Expr, times: int) -> Expr:
