@@ -46,6 +46,12 @@ def test_running_out_of_time_is_no_refusal(cli, certify):
 
 def test_polynomial_leaves_are_written_as_smtlib(cli, certify, tmp_path):
     file = certify("x^4 + y^4 + 2 >= 4*x*y")
+    document = json.loads(file.read_text())
+    document["entries"][0]["evidence"]["steps"] = [
+        {"rule": "unfold", "with": [], "goals": 1},
+        {"rule": "polynomial", "with": [], "goals": 0},
+    ]
+    file.write_text(json.dumps(document))
     written = cli("verify", file, "--smtlib", tmp_path / "leaves", "--json").json["smtlib"]
     assert written
     for path in written:

@@ -55,7 +55,8 @@ def test_a_fresh_process_accepts_what_was_written(certificate, tmp_path):
     replayed = {entry["id"]: entry for entry in json.loads(run.stdout)["entries"]}
     assert run.returncode == 0
     assert {name: replayed[name]["verdict"] for name in CLAIMS} == {c.id: c.expect for c in CLAIMS.values()}
-    assert "z3" in replayed["polynomial"]["trusts"]
+    assert replayed["polynomial"]["trusts"] == ["arb"]
+    assert "z3" in finding(stored("polynomial")).trusts
     assert "fact:stirling" in replayed["stirling"]["trusts"]
     assert "enumeration" in replayed["finite"]["trusts"]
     assert "function:tail_bound" in replayed["function"]["trusts"]
