@@ -6,7 +6,7 @@ The region is the set of points at which every fact is defined and true, and eve
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cache, lru_cache, reduce
 
 from flint import fmpq
 
@@ -20,9 +20,11 @@ from boundcheck.algebra.enclosures import (
     ZERO,
     Enclosures,
     conditions,
+    monomials,
 )
 from boundcheck.algebra.terms import Atom, Term, product
 from boundcheck.exact.interval import Interval
+from boundcheck.runtime.caching import cached_property
 
 Signs = frozenset[int]
 
@@ -44,10 +46,12 @@ class Fact:
         )
 
 
+@cache
 def times(one: Signs, other: Signs) -> Signs:
     return frozenset(a * b for a in one for b in other)
 
 
+@cache
 def plus(one: Signs, other: Signs) -> Signs:
     return frozenset(c for a in one for b in other for c in (ANY if a * b < 0 else {a or b}))
 
@@ -56,6 +60,7 @@ def sign_of(value: fmpq) -> Signs:
     return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO
 
 
+@cache
 def _raised(signs: Signs, power: int) -> Signs:
     return frozenset(sign ** abs(power) for sign in signs if sign or power > 0)
 
@@ -78,6 +83,13 @@ class Context:
     A fact with no signs says that the region is empty.
     """
     defined: frozenset[Atom] = frozenset()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.integers, self.facts, self.defined))
 
     @cached_property
     def impossible(self) -> bool:
@@ -185,7 +197,7 @@ class Context:
         """From a fact about it, the signs of its summands, or an interval."""
         signs, summed = self._stated(polynomial), ZERO
         if len(signs) > 1 and polynomial.bottom.is_one():
-            for coefficient, powers in polynomial.monomials():
+            for coefficient, powers in monomials(polynomial):
                 parts = (_raised(self._signs_of_atom(atom), power) for atom, power in powers.items())
                 summed = plus(summed, reduce(times, parts, sign_of(coefficient)))
                 if summed == ANY:
@@ -263,10 +275,8 @@ def _shared_multiple(polynomial: Term, other: Term) -> fmpq | None:
     # A fact about deeper atoms would lead back to this very question.
     if set(polynomial.atoms).isdisjoint(other.atoms) or not 0 <= _depth(other) <= _depth(polynomial):
         return None
-    mine = {
-        frozenset(powers.items()): coefficient for coefficient, powers in polynomial.monomials() if powers
-    }
-    shared = ((mine.get(frozenset(powers.items())), coefficient) for coefficient, powers in other.monomials())
+    mine = {frozenset(powers.items()): coefficient for coefficient, powers in monomials(polynomial) if powers}
+    shared = ((mine.get(frozenset(powers.items())), coefficient) for coefficient, powers in monomials(other))
     return next((own / coefficient for own, coefficient in shared if own is not None), None)
 
 

@@ -35,18 +35,21 @@ class Enclosures:
     def __init__(self, box: Mapping[Atom, Interval]) -> None:
         self.box = box
         self._atoms: dict[Atom, Interval] = {}
+        self._terms: dict[Term, Interval] = {}
         self._centre: Enclosures | None = None
 
     def of(self, term: Term) -> Interval:
-        scale, factors = term.factors()
-        value = Interval.point(scale)
-        for factor, times in factors:
-            value *= self._polynomial(factor) ** times
+        if (value := self._terms.get(term)) is None:
+            scale, factors = term.factors()
+            value = Interval.point(scale)
+            for factor, times in factors:
+                value *= self._polynomial(factor) ** times
+            self._terms[term] = value
         return value
 
     def _polynomial(self, term: Term) -> Interval:
         value = Interval.point(fmpq(0))
-        for coefficient, powers in _monomials(term):
+        for coefficient, powers in monomials(term):
             summand = Interval.point(coefficient)
             for atom, times in powers.items():
                 summand *= self.of_atom(atom) ** times if times > 1 else self.of_atom(atom)
@@ -90,7 +93,7 @@ def _middle(side: Interval) -> Interval:
 
 
 @lru_cache(maxsize=20_000)
-def _monomials(term: Term) -> list[tuple[fmpq, dict[Atom, int]]]:
+def monomials(term: Term) -> list[tuple[fmpq, dict[Atom, int]]]:
     return list(term.monomials())
 
 

@@ -8,7 +8,7 @@ ones usually, but not always, differ.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
@@ -16,6 +16,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 from boundcheck.exact.outcomes import TooLarge, Undefined
 from boundcheck.language.printing import to_text
 from boundcheck.language.tree import Expr, variables
+from boundcheck.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     from boundcheck.algebra.analytic import Analytic
@@ -44,7 +45,9 @@ class Atom:
         self.smooth = function is not None or kind in ("var", "pi", "exp", "log", "root")
         spelled = label if isinstance(label, str | int) else to_text(label)
         depth: int = 1 + max((atom.key[0] for arg in args for atom in arg.atoms), default=0) if args else 0
-        self.key: tuple[int, str] = (depth, f"{kind}:{spelled}({','.join(arg.key for arg in args)})")
+        # Caches outlive a claim, and the a[i] of the next one need not be an integer.
+        text = f"{kind}:{spelled}({','.join(arg.key for arg in args)}){'#' * whole}"
+        self.key: tuple[int, str] = (depth, text)
         names = [frozenset([str(label)])] if kind == "var" else [arg.variables for arg in args]
         if not isinstance(label, str | int):  # the sequences, functions and laws that it speaks of
             names.append(frozenset(name for name in variables(label) if not name.startswith("_")))
@@ -63,7 +66,7 @@ class Atom:
 
     @cached_property
     def term(self) -> "Term":
-        return Term((self,), _ring(1).gen(0), _ring(1).constant(1))
+        return Term((self,), _ring(1).gen(0), _one(1))
 
 
 class Term:
@@ -71,12 +74,13 @@ class Term:
 
     def __init__(self, atoms: tuple[Atom, ...], top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.atoms, self.top, self.bottom = atoms, top, bottom
+        self.rational: fmpq | None = None if atoms else top.leading_coefficient()
 
     @staticmethod
     def of(value: "Term | fmpq | fmpz | int") -> "Term":
         if isinstance(value, Term):
             return value
-        return Term((), _ring(0).constant(value), _ring(0).constant(1))
+        return Term((), _ring(0).constant(value), _one(0))
 
     @cached_property
     def key(self) -> str:
@@ -93,10 +97,6 @@ class Term:
         if not self.bottom.is_one() and any(atom.kind == "root" and atom.order > 3 for atom in self.atoms):
             inner += self.numerator.atoms + self.denominator.atoms  # alone, they may need only a coarser root
         return _sorted([*self.atoms, *inner])
-
-    @cached_property
-    def rational(self) -> fmpq | None:
-        return None if self.atoms else self.top.leading_coefficient()
 
     @property
     def constant(self) -> fmpq:
@@ -119,10 +119,10 @@ class Term:
 
     @cached_property
     def denominator(self) -> "Term":
-        return self._polynomial(self.bottom)
+        return _ONE if self.bottom.is_one() else self._polynomial(self.bottom)
 
     def _polynomial(self, polynomial: fmpq_mpoly) -> "Term":
-        return _normal(self.atoms, polynomial, _ring(len(self.atoms)).constant(1))
+        return _normal(self.atoms, polynomial, _one(len(self.atoms)))
 
     def monomials(self) -> Iterator[tuple[fmpq, dict[Atom, int]]]:
         """The numerator, as coefficients and powers of atoms."""
@@ -191,20 +191,26 @@ class Term:
             return NotImplemented
         if not self or not other:
             return self or Term.of(other)
+        term, shift = _with_rational(self, other)
+        if shift is not None and term.bottom.is_one():
+            return Term(term.atoms, term.top + shift, term.bottom)
         atoms, (a, b), (c, d) = _together(self, Term.of(other))
         return _normal(atoms, a + c, b) if b == d else _normal(atoms, a * d + c * b, b * d)
 
     def __mul__(self, other: "Term | fmpq | int") -> "Term":
         if not isinstance(other, _OPERANDS):
             return NotImplemented
-        one, two = sorted((self, Term.of(other)), key=lambda term: len(term.atoms))
-        if one.rational:
-            return Term(two.atoms, two.top * one.rational, two.bottom)
-        atoms, (a, b), (c, d) = _together(one, two)
+        term, scale = _with_rational(self, other)
+        if scale is not None:
+            return term if scale == 1 else Term(term.atoms, term.top * scale, term.bottom) if scale else _ZERO
+        atoms, (a, b), (c, d) = _together(self, Term.of(other))
         return _normal(atoms, a * c, b * d)
 
     def __truediv__(self, other: "Term | fmpq | int") -> "Term":
-        atoms, (a, b), (c, d) = _together(self, Term.of(other))
+        other = Term.of(other)
+        if other.rational:
+            return self * (1 / other.rational)
+        atoms, (a, b), (c, d) = _together(self, other)
         return _normal(atoms, a * d, b * c)
 
     def __pow__(self, exponent: int) -> "Term":
@@ -243,11 +249,11 @@ def variable(name: str) -> Term:
 
 
 def total(terms: Iterable[Term]) -> Term:
-    return sum(terms, Term.of(0))
+    return sum(terms, _ZERO)
 
 
 def product(terms: Iterable[Term]) -> Term:
-    return math.prod(terms, start=Term.of(1))
+    return math.prod(terms, start=_ONE)
 
 
 def monomial(powers: Mapping[Atom, int]) -> Term:
@@ -259,20 +265,38 @@ def _ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("v", size), "deglex")
 
 
+@cache
+def _one(size: int) -> fmpq_mpoly:
+    return _ring(size).constant(1)
+
+
+_ZERO, _ONE = Term.of(0), Term.of(1)
+
+
+def _with_rational(one: Term, other: Term | fmpq | fmpz | int) -> tuple[Term, fmpq | fmpz | int | None]:
+    """If either operand is a rational: the other, and that rational."""
+    if not isinstance(other, Term):
+        return one, other
+    return (one, other.rational) if one.atoms else (other, one.rational)
+
+
 def _moved(term: Term, atoms: tuple[Atom, ...]) -> tuple[fmpq_mpoly, fmpq_mpoly]:
     if term.atoms == atoms:
         return term.top, term.bottom
-    ring = _ring(len(atoms))
+    ring, one = _ring(len(atoms)), _one(len(atoms))
+    if term.rational is not None:
+        return one * term.rational, one
+    new = {atom.key: place for place, atom in enumerate(atoms)}
     places: dict[str | int, str | int] = {
-        old: atoms.index(atom) for old, atom in enumerate(term.atoms) if atom in atoms
+        old: new[atom.key] for old, atom in enumerate(term.atoms) if atom.key in new
     }
-    return term.top.project_to_context(ring, mapping=places), term.bottom.project_to_context(
-        ring, mapping=places
-    )
+    top = term.top.project_to_context(ring, mapping=places)
+    return top, one if term.bottom.is_one() else term.bottom.project_to_context(ring, mapping=places)
 
 
 def _sorted(atoms: Iterable[Atom]) -> tuple[Atom, ...]:
-    return tuple(sorted(set(atoms), key=lambda atom: atom.key))
+    by_key = {atom.key: atom for atom in atoms}
+    return tuple([by_key[key] for key in sorted(by_key)])
 
 
 def _together(
@@ -316,15 +340,14 @@ def _normal(atoms: tuple[Atom, ...], top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ter
     if len(top) + len(bottom) > MAX_MONOMIALS:
         raise TooLarge
     if not bottom.is_one():
-        common = top.gcd(bottom)
-        top, bottom = top / common, bottom / common
-        scale = bottom.leading_coefficient()
-        top, bottom = top / scale, bottom / scale
+        if not (common := top.gcd(bottom)).is_one():
+            top, bottom = top / common, bottom / common
+        if (scale := bottom.leading_coefficient()) != 1:
+            top, bottom = top / scale, bottom / scale
     term = Term(atoms, top, bottom)
-    used = tuple(
-        atom for atom, a, b in zip(atoms, top.degrees(), bottom.degrees(), strict=True) if a > 0 or b > 0
-    )
-    if used != atoms:
+    degrees = top.degrees() if bottom.is_one() else map(max, top.degrees(), bottom.degrees())
+    used = tuple([atom for atom, degree in zip(atoms, degrees, strict=True) if degree > 0])
+    if len(used) < len(atoms):
         term = Term(used, *_moved(term, used))
     return _with_roots_reduced(term)
 
@@ -373,6 +396,8 @@ def _unreduced(term: Term, powers: Mapping[Atom, tuple[Atom, int]]) -> Term:
 
 @lru_cache(maxsize=20_000)
 def _factors(term: Term) -> tuple[fmpq, tuple[tuple[Term, int], ...]]:
+    if term.atom is not None:
+        return fmpq(1), ((term, 1),)
     (above, tops), (below, bottoms) = term.top.factor(), term.bottom.factor()
     powers = [*tops, *((factor, -power) for factor, power in bottoms)]
     return above / below, tuple((term._polynomial(factor), int(power)) for factor, power in powers)

@@ -7,10 +7,8 @@ import os
 import sys
 from typing import Annotated, NoReturn
 
-import typer
-
 from boundcheck import __version__
-from boundcheck.report.terminal import print_json, printable
+from boundcheck.cli.checking import shortcut
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.workers import allow_forking, collect_rarely
 
@@ -32,36 +30,42 @@ _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"boundcheck {__version__}")
-        raise typer.Exit
+def _by_typer(arguments: list[str]) -> int:
+    import typer
 
+    def print_version(asked: bool) -> None:
+        if asked:
+            print(f"boundcheck {__version__}")
+            raise typer.Exit
 
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Check the bounds in learning-theory papers exactly.
+    def about(
+        version: Annotated[
+            bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version.")
+        ] = False,
+    ) -> None:
+        """Check the bounds in learning-theory papers exactly.
 
-    Example: boundcheck check 'log(1+x) <= x' --assume 'x > -1'
-    """
+        Example: boundcheck check 'log(1+x) <= x' --assume 'x > -1'
+        """
 
-
-def _build(wanted: str) -> typer.Typer:
-    """With the wanted command alone, if there is one of that name."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_about)
-    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+    app.callback()(about)
+    for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"boundcheck.cli.{name}")
         app.command(name, short_help=_COMMANDS[name], context_settings=getattr(module, "SETTINGS", None))(
             module.command
         )
-    return app
+    try:
+        return app(arguments, prog_name="boundcheck", standalone_mode=False) or 0
+    except typer.Abort:
+        return _INTERRUPTED
+    except typer.TyperException as error:
+        raise BoundcheckError(error.format_message()) from None
 
 
 def _refuse(message: str, arguments: list[str]) -> int:
+    from boundcheck.report.terminal import print_json, printable
+
     if "--json" in arguments:
         print_json({"error": message})
     else:
@@ -72,14 +76,12 @@ def _refuse(message: str, arguments: list[str]) -> int:
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
     try:
-        arguments = arguments or ["--help"]
-        return _build(arguments[0])(arguments, prog_name="boundcheck", standalone_mode=False) or 0
+        command = shortcut(arguments)
+        return command() if command else _by_typer(arguments or ["--help"])
     except BoundcheckError as error:
         return _refuse(str(error), arguments)
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return _INTERRUPTED
-    except typer.TyperException as error:
-        return _refuse(error.format_message(), arguments)
 
 
 def main() -> NoReturn:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from boundcheck.cli.claim_flags import Lemmas
-from boundcheck.cli.options import Html, Json
-from boundcheck.cli.outputs import Certificate, require_outputs, saving
+from boundcheck.cli.options import Certificate, Html, Json
+from boundcheck.cli.outputs import require_outputs, saving
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
     """
     from boundcheck.commands.auditing import audit
     from boundcheck.report.audit import print_audit
-    from boundcheck.report.check import claim_progress
+    from boundcheck.report.progress import claim_progress
 
     require_outputs(html=html, certificate=certificate)
     with claim_progress() as progress:

@@ -1,14 +1,12 @@
 """`boundcheck check`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from boundcheck.cli import claim_flags as flags
-from boundcheck.cli.options import Html, Json, Plot
-from boundcheck.cli.outputs import Certificate, require_outputs, saving
-from boundcheck.runtime.errors import BoundcheckError
+from boundcheck.cli.checking import run_check
+from boundcheck.cli.options import Certificate, Html, Json, Plot
 
 SETTINGS = flags.SETTINGS
 
@@ -69,28 +67,16 @@ def command(
         using=using,
         expect=expect,
     )
-    typed = [text for text in claims if not _names_file(text)]
-    if keys and not typed:
-        raise BoundcheckError(
-            f"The flag for '{next(iter(keys))}' needs a typed claim. In a file, set the key."
-        )
-    require_outputs(plot=plot, html=html, certificate=certificate)
-
-    from boundcheck.commands.checking import check_all
-    from boundcheck.report.check import claim_progress, print_repair_advice, print_results
-
-    ids = {text: f"claim-{place}" if len(typed) > 1 else "claim" for place, text in enumerate(typed, start=1)}
-    sources = [{"id": ids[text], "show": text, **keys} if text in ids else text for text in claims]
-    with claim_progress() as progress:
-        run = check_all(sources, only=only or (), lemmas=lemmas or (), timeout=timeout, progress=progress)
-    if len(claims) == len(run.errors) == len(typed) == 1:
-        raise BoundcheckError(run.errors[0].error)
-    with saving(run, plot=plot, html=html, certificate=certificate):
-        print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
-        if not as_json:
-            print_repair_advice(run)
-    raise typer.Exit(run.exit_code)
-
-
-def _names_file(text: str) -> bool:
-    return text.lower().endswith(".toml") or os.path.exists(text)
+    code = run_check(
+        claims,
+        keys,
+        only=only or (),
+        lemmas=lemmas or (),
+        timeout=timeout,
+        explain=explain,
+        as_json=as_json,
+        certificate=certificate,
+        plot=plot,
+        html=html,
+    )
+    raise typer.Exit(code)

@@ -12,3 +12,7 @@ Against = Annotated[
     str | None, typer.Option("--against", metavar="k|n", help="The picture's horizontal axis.")
 ]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write one self-contained page.")]
+Certificate = Annotated[
+    Path | None,
+    typer.Option("--certificate", metavar="FILE", help="Write the evidence, for `boundcheck verify`."),
+]

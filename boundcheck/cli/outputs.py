@@ -4,20 +4,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.runtime.files import require_writable, write_whole
 
 if TYPE_CHECKING:
     from boundcheck.commands.results import Results
-
-Certificate = Annotated[
-    Path | None,
-    typer.Option("--certificate", metavar="FILE", help="Write the evidence, for `boundcheck verify`."),
-]
 
 
 def require_outputs(

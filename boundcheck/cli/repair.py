@@ -60,7 +60,7 @@ def command(
         using=using,
     )
     from boundcheck.commands.repairing import repair
-    from boundcheck.report.check import claim_progress
+    from boundcheck.report.progress import claim_progress
     from boundcheck.report.repair import print_repairs
 
     with claim_progress(at_once=True):

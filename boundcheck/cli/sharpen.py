@@ -59,7 +59,7 @@ def command(
     )
 
     from boundcheck.commands.sharpening import sharpen
-    from boundcheck.report.check import claim_progress
+    from boundcheck.report.progress import claim_progress
     from boundcheck.report.sharpen import print_sharp
 
     with claim_progress(at_once=True):

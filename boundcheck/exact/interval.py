@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from flint import arb, fmpq
 
 from boundcheck.exact.enclosure import dyadic, precision
+from boundcheck.exact.rationals import rational_hash
 
 _BITS = 128
 _LARGEST_EXPONENT = fmpq(20_000)
 _LONGEST_END = 1024
 _ZERO, _ONE = fmpq(0), fmpq(1)
+_SIGNS = {(least, most): frozenset(range(least, most + 1)) for least in (-1, 0, 1) for most in (-1, 0, 1)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,9 @@ class Interval:
 
     low: fmpq | None = None
     high: fmpq | None = None
+
+    def __hash__(self) -> int:
+        return hash(tuple([None if end is None else rational_hash(end) for end in (self.low, self.high)]))
 
     @staticmethod
     def point(value: fmpq) -> "Interval":
@@ -43,12 +48,14 @@ class Interval:
         """The signs that its members have."""
         least = -1 if self.low is None or self.low < 0 else int(self.low > 0)
         most = 1 if self.high is None or self.high > 0 else -int(self.high < 0)
-        return frozenset(range(least, most + 1))
+        return _SIGNS[least, most]
 
     def __and__(self, other: "Interval") -> "Interval":
-        lows = [end for end in (self.low, other.low) if end is not None]
-        highs = [end for end in (self.high, other.high) if end is not None]
-        return Interval(max(lows, default=None), min(highs, default=None))
+        a, b, c, d = self.low, self.high, other.low, other.high
+        return Interval(
+            c if a is None else a if c is None else max(a, c),
+            d if b is None else b if d is None else min(b, d),
+        )
 
     def __or__(self, other: "Interval") -> "Interval":
         low = None if self.low is None or other.low is None else min(self.low, other.low)
@@ -68,6 +75,9 @@ class Interval:
 
     def __mul__(self, other: "Interval") -> "Interval":
         a, b, c, d = self.low, self.high, other.low, other.high
+        if a is b is not None and a != 0:  # a coefficient, by far the commonest factor
+            low, high = (c, d) if a > 0 else (d, c)
+            return Interval(None if low is None else a * low, None if high is None else a * high)
         if a is not None and b is not None and c is not None and d is not None:
             corners = (a * c, a * d, b * c, b * d)
             return Interval(min(corners), max(corners))

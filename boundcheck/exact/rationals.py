@@ -79,3 +79,8 @@ def decimal_text(value: Rational, *, up: bool, digits: int = 15) -> str:
         exponent -= 1
     scaled = number / fmpq(10) ** exponent
     return format(Decimal(f"{scaled.ceil() if up else scaled.floor()}e{exponent}"), "g")
+
+
+def rational_hash(value: fmpq) -> int:
+    """FLINT's own hash agrees with `Fraction`'s, and takes ten times as long."""
+    return hash((int(value.p), int(value.q)))

@@ -114,7 +114,8 @@ def parse_typed(text: str, functions: Mapping[str, Callee]) -> Expr:
 
 @lru_cache(maxsize=64)
 def _lexed(text: str) -> list[Token]:
-    return joined_subscripts(list(_grammar().lex(text)))
+    # `Lark.lex` would build a new lexer for each text.
+    return joined_subscripts(list(_grammar().parse_interactive(text, "expression").lexer_thread.lex(None)))
 
 
 @cache

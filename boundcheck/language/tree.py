@@ -16,7 +16,7 @@ from typing import Any
 
 from flint import fmpq
 
-from boundcheck.exact.rationals import Rational, to_fmpq
+from boundcheck.exact.rationals import Rational, rational_hash, to_fmpq
 from boundcheck.runtime.errors import LimitError
 
 MAX_DEPTH = 200
@@ -52,6 +52,9 @@ DRAWS = ("~", "~[]")
 @dataclass(frozen=True, slots=True)
 class Num:
     value: fmpq
+
+    def __hash__(self) -> int:
+        return rational_hash(self.value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import Context
 from fractions import Fraction
@@ -15,7 +14,6 @@ from rich.text import Text
 
 from boundcheck.claims.claim import VERDICTS, Claim
 from boundcheck.claims.files import Unreadable
-from boundcheck.commands.checking import Progress
 from boundcheck.commands.results import Result, Results
 from boundcheck.kernel.findings import Sides
 from boundcheck.report.terminal import console, plain, print_json
@@ -32,28 +30,6 @@ STYLES = {
 VERDICT_WIDTH = 2 + max(map(len, VERDICTS))
 _LONGEST_TEXT = 400
 _SHORT_FRACTION = 4
-
-
-@contextmanager
-def claim_progress(*, at_once: bool = False) -> Iterator[Progress | None]:
-    """A count of the claims done, on a terminal only."""
-    errors = console(stderr=True)
-    if not errors.is_terminal:
-        yield None
-        return
-    status = errors.status("Checking")
-
-    def show(done: int, total: int) -> None:
-        if total > 1:
-            status.update(f"Checking: {done} of {total} claims done. Ctrl-C keeps those.")
-        status.start()  # not sooner: workers can be forked only while there is no other thread
-
-    try:
-        if at_once:
-            show(0, 1)
-        yield show
-    finally:
-        status.stop()
 
 
 def result_json(result: Result, *, explain: bool) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """The error that users see, and help with wording it."""
 
-import difflib
 from collections.abc import Collection, Iterable
 
 
@@ -14,6 +13,8 @@ class LimitError(BoundcheckError):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence naming a known word that is close to `name`, to be appended to a message; or nothing."""
+    import difflib
+
     typed, spelling = name.lower(), {word.lower(): word for word in sorted(known)}
     # Short words resemble each other by chance, so a looser match must start with the same letter.
     alike = [word for word in spelling if word[:1] == typed[:1]]

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import uuid
 from pathlib import Path
 
 from boundcheck.runtime.errors import BoundcheckError, LimitError
@@ -47,7 +46,7 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
     """Write a file so that it is either complete or left as it was."""
     file = Path(os.path.realpath(path))
     data = content.encode() if isinstance(content, str) else content
-    draft = file.with_name(f".{uuid.uuid4().hex}.part")
+    draft = file.with_name(f".{os.urandom(16).hex()}.part")
     try:
         if _is_stream(Path(path)):
             with open(path, "ab") as stream:

@@ -28,6 +28,7 @@ from boundcheck.language.tree import (
     names_in,
     number,
     op,
+    operators,
     replaced,
     substitute,
     variables,
@@ -59,9 +60,11 @@ _REAL = (
     "log(t)",
     "1/log(t)",
 )
-_WHOLE = ("t", "1", "t^2", "2", "0", "-t", "t^4")
+_WHOLE = ("t", "1", "t^2", "2", "0", "-t", "t^4", "ceil(exp(t))")
 _MOST_FAMILIES, _MOST_CUTS = 1500, 30
 _LATE = fmpq(10) ** 2000
+_TOWER = formula("exp(10^20)")
+"""Late enough for the logarithm of a logarithm to pass the constants that are tried."""
 Decide = Callable[[Problem, Budget], Iterator[Finding]]
 
 
@@ -294,9 +297,17 @@ def _seems_to_fail(
 ) -> bool:
     budget.spend(100)
     fast = any("exp" in to_text(value) for value in values.values())
-    known = {**test, t.name: Num(fmpq(10**6) if fast else _LATE)}
-    point = {**test, **{name: substitute(value, known) for name, value in values.items()}}
-    try:
+
+    def fails(late: Expr) -> bool:
+        known = {**test, t.name: late}
+        point = {**test, **{name: substitute(value, known) for name, value in values.items()}}
         return domain.status(problem, problem.evaluator(budget.part(5000), QUICK[:1]), point) == "false"
+
+    if "log" in operators(problem.show, *problem.assumptions):
+        with contextlib.suppress(Undecided, OutOfTime):
+            if fails(number(10**20) if fast else _TOWER):
+                return True
+    try:
+        return fails(Num(fmpq(10**6) if fast else _LATE))
     except (Undecided, OutOfTime):
         return True

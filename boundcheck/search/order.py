@@ -21,6 +21,7 @@ from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.search.constants import findings_with_constants
 from boundcheck.search.prove.attempts import Example, ProvedLemma, Prover
 from boundcheck.search.refute import Refuter
+from boundcheck.search.refute.disproofs import disproof
 from boundcheck.search.refute.objects import ObjectRefuter
 
 _GLANCE = SECOND // 8
@@ -61,10 +62,11 @@ def findings_on(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim] = 
 
 
 def proof_findings(problem: Problem, budget: Budget, lemmas: Mapping[str, Claim]) -> Iterator[Finding]:
-    """For a claim that is thought to be true: nearly all of the work goes to a proof."""
+    """For a claim that is thought to be true: nearly all of the work goes to a proof, or with `upto` to the cases."""
     if problem.classes or problem.constants:
         return findings_on(problem, budget, lemmas)
-    return _Run(problem, budget, lemmas).proving()
+    run = _Run(problem, budget, lemmas)
+    return run.through(run.glance, run.cover) if problem.upto else run.proving()
 
 
 def _settles(found: list[Finding]) -> bool:
@@ -198,6 +200,11 @@ class _Run:
             yield from self._concluded()
 
     def refute(self) -> Iterator[Finding]:
+        undecided = getattr(self._refuter, "undecided", []) if self._searchable else [{}]
+        with contextlib.suppress(OutOfTime):
+            if self._proof is None and (found := disproof(self._problem, undecided, self._budget.share(0.3))):
+                yield found
+                return
         if self._searchable:
             # What is left goes to the integer cases, and `upto` asks for most of it.
             share = (

@@ -13,11 +13,19 @@ from hypothesis import strategies as st
 from boundcheck.algebra import elementary
 from boundcheck.algebra.algebraic import separation_bits
 from boundcheck.algebra.arithmetic import term_ball
+from boundcheck.algebra.context import Context
+from boundcheck.algebra.reading import Reader
+from boundcheck.algebra.records import Scope
 from boundcheck.algebra.terms import Term, variable
+from boundcheck.builtins.vocabulary import BUILTINS
+from boundcheck.claims.claim import Claim
+from boundcheck.claims.elaboration import elaborate
 from boundcheck.exact.enclosure import Enclosure, precision
-from boundcheck.exact.outcomes import TooLarge
+from boundcheck.exact.outcomes import Rejected, TooLarge, Undecided, Undefined
 from boundcheck.language.parsing import parse
 from boundcheck.language.tree import Num, Var, op, walk
+from boundcheck.runtime.budget import Budget
+from boundcheck.search.prove.attempts import Prover
 
 smooth = numbers(unary=("neg", "exp", "log", "sqrt"), binary=("+", "+", "*", "/", "^"), binders=False)
 
@@ -123,3 +131,23 @@ def test_close_rationals_keep_their_distance_from_nested_roots(a, b, order, digi
     term = normal_form(difference, signs_at({}, informed=True))
     assume(term)
     assert abs(ball_at(term, {})) > arb(2) ** -separation_bits(term)
+
+
+def test_an_integer_sequence_lends_nothing_to_a_real_one_of_its_name():
+    def is_proved(declared):
+        claim = Claim.from_table({"show": "a[1] >= 1", "declare": [declared], "assume": ["a[1] > 0"]})
+        return Prover(elaborate(claim)).search(Budget(200_000)) is not None
+
+    assert [is_proved("a: integer sequence"), is_proved("a: sequence")] == [True, False]
+
+
+@given(smooth, st.fractions(-3, 3, max_denominator=3))
+def test_arithmetic_with_a_rational_takes_a_shortcut_to_the_same_term(expr, value):
+    try:
+        term = Reader(Context(), Scope(BUILTINS, {}, {}), assuming=True).term(expr)
+    except (Rejected, Undecided, Undefined):
+        reject()
+    c, t = fmpq(value.numerator, value.denominator), variable("fresh")
+    assert term + c == (term + t) + (c - t)
+    assert term * c == (term * t) * (c * t) / t**2
+    assert not c or term / c == (term * t) / (c * t)

@@ -9,7 +9,7 @@ from boundcheck.algebra.arithmetic import Balls, Value
 from boundcheck.algebra.eventually import undecided_if_rejected
 from boundcheck.algebra.interpreter import Interpreter, constant
 from boundcheck.exact.enclosure import precision
-from boundcheck.exact.outcomes import Undecided, Undefined
+from boundcheck.exact.outcomes import TooLarge, Undecided, Undefined
 from boundcheck.language.tree import (
     Expr,
     Op,
@@ -26,6 +26,7 @@ from boundcheck.language.tree import (
     substitute,
     variables,
 )
+from boundcheck.runtime.errors import LimitError
 
 HULLS = Balls(2**10, hulls=True)
 
@@ -40,8 +41,11 @@ def enclosed(run: Interpreter, binder: Op, enclose: Callable[[int], arb]) -> Val
     def computed() -> arb:
         key = (binder, bits, *values) if all(type(value) is fmpq for value in values) else None
         if (ball := run.computed.get(key)) is None:  # type: ignore[arg-type]
-            with precision(bits + 128), undecided_if_rejected():
-                ball = enclose(bits)
+            try:
+                with precision(bits + 128), undecided_if_rejected():
+                    ball = enclose(bits)
+            except LimitError as error:
+                raise TooLarge(str(error)) from None
             if not ball.is_finite():
                 raise Undecided(f"this {binder.name}(…) could not be enclosed")
             if key:

@@ -12,8 +12,20 @@ from boundcheck.algebra.terms import Term, total
 from boundcheck.builtins.functions.arithmetic import divide
 from boundcheck.exact.interval import Interval
 from boundcheck.exact.outcomes import Undefined
+from boundcheck.language.tree import Expr, Num, Op
 
 _ONE, _HALF = fmpq(1), fmpq(1, 2)
+_UNIT = Num(_ONE)
+
+
+def _log(run: Interpreter, argument: Expr) -> Value:
+    """log(1 + x) keeps an x that is too small to change a ball around 1."""
+    summands = list(argument.args) if isinstance(argument, Op) and argument.name == "+" else []
+    if _UNIT not in summands:
+        return run.arithmetic.log(constant(run.value(argument)))
+    summands.remove(_UNIT)
+    rest = constant(run.tidy(sum(map(run.value, summands), fmpq(0))))
+    return rest.log1p() if type(rest) is arb and abs(rest) < 0.5 else run.arithmetic.log(rest + 1)
 
 
 def _sqrt(run: Interpreter, value: Value) -> Value:
@@ -78,8 +90,9 @@ RECORDS = (
     Operator(
         name="log",
         parameters="x",
-        evaluate=lambda run, value: run.arithmetic.log(constant(value)),
-        read=Reader.log,
+        lazy=True,
+        evaluate=_log,
+        read=lambda read, call: read.log(read.term(call.args[0])),
         span=Interval.log,
         slopes=slope("1/x"),
         continuous=True,

@@ -2,9 +2,10 @@
 
 solving     where sides meet and denominators vanish, along one variable
 chart       coordinates in which ends, landmarks and infinity are within reach
-evaluator       how near the claim is to failing at a point
+margins     how near the claim is to failing at a point
 search      simple points, samples, and descents (`descent` is the numerical method)
 models      candidates from Z3
+disproofs   proofs that the claim fails, where evaluation cannot tell
 shrinking   from a witness to the simplest one (`simplicity` is the order)
 schedule    `Refuter`, which shares out the work
 """

@@ -21,7 +21,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.search.refute.chart import Atlas
-from boundcheck.search.refute.margins import MarginEvaluator, Point, Reading
+from boundcheck.search.refute.margins import MarginEvaluator, Point, Reading, is_approximate
 from boundcheck.search.refute.models import algebraic, model_points
 from boundcheck.search.refute.search import Search
 from boundcheck.search.refute.shrinking import Shrinker
@@ -32,12 +32,14 @@ _CONFIRMING = 3 * SECOND
 _HEAD_START = 0.01 * SECOND
 """Simple points come first, as they make the best witnesses."""
 _BEFORE_Z3 = 0.1 * SECOND
-_SHARES = {"simple points": 1.0, "samples": 2.0, "descent": 8.0, "z3": 3.0, "evaluation": 1.0}
+_SHARES = {"simple points": 1.0, "samples": 2.0, "descent": 8.0, "far out": 1.5, "z3": 3.0, "evaluation": 1.0}
+_FAR_SIZES = (10**4, 10**7)
 _DEAR = SECOND
 _SMALL_BITS = 14
 _SHARE_OF_TIES = 0.2
 _SHORT_BITS = 180
 _EXAMPLES_COMPARED = 20
+_MOST_UNDECIDED = 3
 
 
 class _Found(Exception):
@@ -55,7 +57,10 @@ class Refuter:
     def __init__(self, problem: Problem, *, shrink: bool = True, seed: int = 0) -> None:
         self.example: dict[str, str] | None = None
         """A simple point that is certainly in the domain, once one has been seen."""
+        self.undecided: list[dict[str, str]] = []
+        """The first simple points at which a series, an integral or a supremum left the claim open."""
         self._problem = problem
+        self._approximate = is_approximate(problem.show)
         self._shrinks = shrink
         self._evaluator = MarginEvaluator(problem)
         self._random = Random(seed)
@@ -64,6 +69,7 @@ class Refuter:
         self._put_off: set[str] = set()
         self._box: Box = {}
         self._search: Search | None = None
+        self._slices: list[Search] = []
         self._spent = Counter[str]()
         self._method = "hint"
         self._examples: list[Point] = []
@@ -105,6 +111,8 @@ class Refuter:
                 "samples": search.samples,
                 "descent": search.descent,
             }
+        if total > _BEFORE_Z3 and self._slices:
+            ways["far out"] = self._descend_in_slice
         if (total > _BEFORE_Z3 or not ways) and self._z3_may_help():
             ways["z3"] = self._ask_z3
         if self._postponed and (total > _BEFORE_Z3 or not ways) and self._evaluator.budget.left > _DEAR / 2:
@@ -115,6 +123,11 @@ class Refuter:
             ways, key=lambda way: (self._spent[way] - _HEAD_START * (way == "simple points")) / _SHARES[way]
         )
         self._charge(method, ways[method])
+
+    def _descend_in_slice(self) -> None:
+        """A rate that is wrong by a hair shows only at a large size, from which a free descent slides away."""
+        self._slices.append(search := self._slices.pop(0))
+        search.descent()
 
     def _try_postponed(self) -> None:
         """The simplest of the points that were too dear."""
@@ -150,6 +163,13 @@ class Refuter:
         search = self._search = Search(
             self._atlas, evaluator, box, self._observe, self._random.getrandbits(32)
         )
+        endless = [name for name in problem.variables if name in problem.integers and box[name].high is None]
+        self._slices = [
+            Search(self._atlas, evaluator, box | {name: Interval.point(fmpq(size))}, self._observe, size)
+            for name in endless[:2]
+            for size in _FAR_SIZES
+            if len(problem.variables) > 1 and size > (box[name].low or 0)
+        ]
         near = {
             name: found[0] for name, value in problem.hint.items() if (found := evaluator.number(value, {}))
         }
@@ -190,6 +210,9 @@ class Refuter:
             if entry[1] not in self._put_off:
                 self._put_off.add(entry[1])
                 heapq.heappush(self._postponed, entry)
+        unsure = reading.status in ("tied", "doubtful", "too large") and self._method == "simple points"
+        if unsure and self._approximate and reading.inside and len(self.undecided) < _MOST_UNDECIDED:
+            self.undecided.append(self._texts(point))
         if reading.status == "fails" and reading.inside:
             self._accuse(point, _CONFIRMING)
         elif reading.status in ("fails", "tied") or (
@@ -266,7 +289,8 @@ class Refuter:
         # What was hard to find is hard to shrink.
         work = _SHRINKING + min(2 * _SHRINKING, 3 * self._spent.total())
         self._evaluator.budget = Budget(work, self._evaluator.budget.deadline)
-        self._evaluator.most_work = max(2_000, 3 * self._last_kernel_work)
+        # A smaller point may be dearer, as a sum is that is too short for a closed form.
+        self._evaluator.most_work = max(work / 25, 3 * self._last_kernel_work)
         with contextlib.suppress(OutOfTime):
             box = self._box or domain.bounds(self._problem, self._evaluator.budget)
             Shrinker(self._atlas, self._evaluator, box or {}, found.point, confirm).shrink()

@@ -16,6 +16,7 @@ quantities  where the sides differ
 conditions  ideas for side conditions
 edits       ideas for the claim itself: relations, constants, factors and terms
 families    the best value of a number that an idea leaves open
+domains     whether a narrower domain is worth having
 trials      the nearest proposal first, until enough are proved
 """
 
@@ -63,7 +64,7 @@ def repairs(
             if len(found) == _MOST_REPAIRS:
                 return
             trials.farthest = found[0].distance + _FARTHER
-            budget.left = min(budget.left, _AFTER_THE_FIRST)
+            budget.left = min(budget.left, _AFTER_THE_FIRST * (3 if "upto" in found[0].claim else 1))
 
 
 def side_condition(claim: Claim, budget: Budget, witness: Mapping[str, str] | None = None) -> Repair | None:

@@ -43,6 +43,7 @@ _ZERO, _ONE = number(0), number(1)
 _MOST_QUANTITIES = 12
 _MOST_SCALED = 5
 _MOST_BOUNDS = 6
+_FEW_CASES = 12
 _MOST_COMBINED = 4
 _PLAIN_BOUNDS = ((">=", _ZERO), (">", _ZERO), ("<=", _ONE), ("<", _ONE), (">=", _ONE), (">=", number(-1)))
 _LONGEST = 14
@@ -160,13 +161,10 @@ class Conditions:
             ):
                 distance = min(distance, 0.5 + int(least.ceil()) / 50)  # it loses only the first few of many
         text, claim = to_text(condition), self._draft.assuming(condition)
-        return Proposal("condition", f"assume {text}", claim, distance, text, self._caps_integer(condition))
-
-    def _caps_integer(self, condition: Expr) -> bool:
         match condition:
-            case Op("<=", [Var(name), Num()]):
-                return name in self._problem.integers
-        return False
+            case Op("<=", [Var(name), Num(most)]) if self._problem.integers == {name} and most < _FEW_CASES:
+                claim = replace(claim, upto={name: str(most.floor())})
+        return Proposal("condition", f"assume {text}", claim, distance, text)
 
     def _distance(self, size: int, kept: int) -> float:
         """A condition is near if it is short, and keeps most of the points at which the claim holds."""

@@ -314,6 +314,8 @@ class Edits:
             pieces = [
                 monomial(powers) * scale / gap.denominator for scale, powers in islice(gap.monomials(), 8)
             ]
+            if len(gap.top) >= sum(len(algebra.term(side).top) for side in comparison.args):
+                return  # nothing cancels, so each piece is just a part of one side
             for term in map(algebra.tree, dict.fromkeys([gap, *pieces])):
                 short = 2 * size_of(term) <= size_of(comparison) and variables(term)
                 if short and not self._does_it_alone(comparison, term):

@@ -20,12 +20,15 @@ class Proposal:
     distance: float
     """How large the change is: 0 for `<=` in place of `<`, about 1 for a missing factor, 3 for a drastic one."""
     condition: str = ""
-    caps_integer: bool = False
 
     @property
     def approach(self) -> str:
         """Proposals with the same approach are about as hard to prove. Few integer cases are often far easier."""
-        return "cases" if self.caps_integer else self.kind
+        return "cases" if self.claim.upto else self.kind
+
+    def proved(self, proof: Finding) -> "Repair":
+        table = self.claim.to_table(labels=False)
+        return Repair(self.kind, self.text, table, self.condition, self.distance, proof)
 
 
 Idea = Iterator[Proposal | float]

@@ -4,32 +4,28 @@ import contextlib
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
-import numpy as np
-
-from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.problem import Problem
 from boundcheck.kernel.findings import Finding
-from boundcheck.language.tree import Expr, Op, number, op
-from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import Deadline, OutOfTime
-from boundcheck.search.floating import Array
-from boundcheck.search.order import findings_on, proof_findings, refuter_for
+from boundcheck.search.order import proof_findings
+from boundcheck.search.repair.domains import first_cases, has_room, is_covered
 from boundcheck.search.repair.proposals import Idea, Proposal, Repair
 from boundcheck.search.repair.survey import FAILURES, Survey
 
-_GLANCE = SECOND // 25
 _SETBACK = 0.4
 """Each proposal that could not be decided puts off the others with its approach by so much."""
+_SECOND_TRY = 1.2
 _SLOWEST = 2.5
 """How many times its share of the time a proof may take. Some steps count too little work."""
-_SECOND_TRY = 1.2
+_PATIENCE = 4
+"""After so many proposals that could not be decided, the nearest is tried on the first integer cases alone."""
 _MOST = {"condition": 2, "constant": 2}
-"""How many repairs of one kind are worth showing. Of any other kind, one is."""
+"""How many repairs with one approach are worth showing. With any other, one is."""
 
 
 @dataclass(order=True)
@@ -49,144 +45,107 @@ class Trials:
     ) -> None:
         self.farthest = float("inf")
         """Proposals beyond this distance are left alone."""
+        self._undecided: list[Proposal] = []
         self._survey, self._efforts, self._lemmas = survey, efforts, lemmas
+        self._pace = _SLOWEST * survey.budget.deadline.remaining() / max(1, survey.budget.left)
         self._order = count()
         self._queue = [_Entry(0.0, next(self._order), idea) for idea in ideas]
         self._setbacks = defaultdict[str, float](float)
-        self._pace = _SLOWEST * survey.budget.deadline.remaining() / max(1, survey.budget.left)
-        self._proved: dict[Idea, Repair] = {}
-        self._narrowed: list[Problem] = []
-        """The repairs that change only the assumptions."""
+        self._proved: dict[Idea, tuple[Proposal, Problem, Finding]] = {}
         self._tried: set[tuple[str, int]] = set()
+        self._hurried: set[Idea] = set()
+        self._fallbacks = 0
 
     def repairs(self) -> Iterator[list[Repair]]:
         """All that have been found, the nearest first, whenever there is a new one."""
         with contextlib.suppress(OutOfTime):
-            while self._queue and (entry := heapq.heappop(self._queue)).priority <= self.farthest:
+            while self._queue or self._fall_back():
+                if (entry := heapq.heappop(self._queue)).priority > self.farthest:
+                    return
                 self._survey.budget.spend(10)
-                done = self._proved.get(entry.idea)
                 with contextlib.suppress(*FAILURES):
                     if entry.proposal is None:
-                        self._advance(entry)
-                    elif entry.priority < (due := self._due(entry.proposal, entry.attempt)):
+                        self._advance(entry.idea)
+                    elif entry.priority < (due := self._due(entry.idea, entry.proposal, entry.attempt)):
                         self._push(due, entry.idea, entry.proposal, entry.attempt)
-                    elif (done is None or entry.proposal.distance < done.distance) and self._try(entry):
-                        yield sorted(self._proved.values(), key=lambda each: each.distance)
+                    elif self._try(entry.idea, entry.proposal, entry.attempt):
+                        found = (proposal.proved(finding) for proposal, _, finding in self._proved.values())
+                        yield sorted(found, key=lambda each: each.distance)
 
-    def _due(self, proposal: Proposal, attempt: int) -> float:
+    def _due(self, idea: Idea, proposal: Proposal, attempt: int) -> float:
+        if idea in self._hurried and not attempt:
+            return 0.0
         return proposal.distance + attempt * _SECOND_TRY + self._setbacks[proposal.approach]
 
     def _push(self, priority: float, idea: Idea, proposal: Proposal | None = None, attempt: int = 0) -> None:
         heapq.heappush(self._queue, _Entry(priority, next(self._order), idea, proposal, attempt))
 
-    def _advance(self, entry: _Entry) -> None:
-        match None if entry.idea in self._proved else next(entry.idea, None):
+    def _advance(self, idea: Idea) -> None:
+        match None if idea in self._proved else next(idea, None):
             case Proposal() as proposal:
-                self._push(proposal.distance, entry.idea, proposal)
+                self._push(0.0, idea, proposal)
             case float() | int() as distance:
-                self._push(distance, entry.idea)
+                self._push(distance, idea)
 
-    def _try(self, entry: _Entry) -> bool:
-        idea, proposal = entry.idea, entry.proposal
-        assert proposal is not None
-        table = proposal.claim.to_table(labels=False)
-        rivals = [
-            each for other, each in self._proved.items() if other is not idea and each.kind == proposal.kind
-        ]
-        if sum(each.distance <= proposal.distance for each in rivals) >= _MOST.get(proposal.kind, 1):
+    def _fall_back(self) -> bool:
+        if self._proved or len(self._efforts) == 1 or self._fallbacks >= len(self._undecided):
             return False
-        if (key := (str(table), entry.attempt)) in self._tried:
+        idea = first_cases(self._undecided[self._fallbacks], self._survey)
+        self._fallbacks += 1
+        self._hurried.add(idea)
+        self._push(0.0, idea)
+        return True
+
+    def _is_outdone(self, idea: Idea, proposal: Proposal) -> bool:
+        nearer = {key: each for key, (each, *_) in self._proved.items() if each.distance <= proposal.distance}
+        alike = sum(each.approach == proposal.approach for each in nearer.values())
+        return idea in nearer or alike >= _MOST.get(proposal.approach, 1)
+
+    def _try(self, idea: Idea, proposal: Proposal, attempt: int) -> bool:
+        key = (str(proposal.claim), attempt)
+        if self._is_outdone(idea, proposal):
+            return False
+        if not attempt:
+            self._push(0.0 if idea in self._hurried else proposal.distance, idea)
+        if key in self._tried:
             return False
         self._tried.add(key)
-        finding = self._decided(proposal.claim, self._efforts[entry.attempt])
-        if finding is not None and finding.verdict == "proved":
-            self._proved[idea] = Repair(
-                proposal.kind, proposal.text, table, proposal.condition, proposal.distance, finding
-            )
-            if (problem := elaborate(proposal.claim)).show == self._survey.problem.show:
-                self._narrowed.append(problem)
+        self._survey.budget.spend(3000)
+        problem = elaborate(proposal.claim)
+        if not self._is_promising(problem) or not (finding := self._decided(problem, self._efforts[attempt])):
+            return False
+        if finding.verdict == "proved":
+            self._proved[idea] = proposal, problem, finding
             return True
-        if finding is not None:
-            self._setbacks[proposal.approach] += _SETBACK
-            if entry.attempt + 1 < len(self._efforts):
-                self._push(proposal.distance + _SECOND_TRY, idea, proposal, entry.attempt + 1)
-        if not entry.attempt:
-            self._push(proposal.distance, idea)
+        self._setbacks[proposal.approach] += _SETBACK
+        if attempt + 1 < len(self._efforts):
+            self._push(0.0, idea, proposal, attempt + 1)
+        if not attempt and proposal.approach != "cases":
+            self._undecided.append(proposal)
+            self._undecided[self._fallbacks :] = sorted(
+                self._undecided[self._fallbacks :], key=lambda each: each.distance
+            )
+            if len(self._undecided) % _PATIENCE == 0:
+                self._fall_back()
         return False
 
-    def _decided(self, claim: Claim, work: float) -> Finding | None:
-        """None for a claim that is false or trivial; otherwise as much as was established."""
-        survey = self._survey
-        survey.budget.spend(3000)
-        try:
-            problem = elaborate(claim)
-        except FAILURES:
-            return None
-        if (
-            not _same_subject(problem, survey.problem)
-            or survey.refutes(problem)
-            or not self._has_room(problem)
-        ):
-            return None
-        if self._is_covered(problem):
-            return None
-        finding = Finding(verdict="unknown", method="none")
-        search = findings_on if _has_few_cases(problem, survey.budget) else proof_findings
-        budget = survey.budget.part(work)
-        if work * self._pace < budget.deadline.remaining():
+    def _is_promising(self, problem: Problem) -> bool:
+        survey, original = self._survey, self._survey.problem
+        return (
+            (set(problem.variables), problem.sorts) == (set(original.variables), original.sorts)
+            and not survey.refutes(problem)
+            and has_room(problem, survey)
+            and not is_covered(problem, [each for _, each, _ in self._proved.values()], survey)
+        )
+
+    def _decided(self, problem: Problem, work: float) -> Finding | None:
+        """None for a claim that is false; otherwise as much as was established."""
+        budget = self._survey.budget.part(work)
+        if 0 < work * self._pace < budget.deadline.remaining():
             budget.deadline = Deadline(work * self._pace)
-        for finding in search(problem, budget, self._lemmas):
+        finding = Finding(verdict="unknown", method="none")
+        for finding in proof_findings(problem, budget, self._lemmas):
             if finding.verdict in ("refuted", "undefined", "vacuous"):
-                survey.learn(finding.witness)
+                self._survey.learn(finding.witness)
                 return None
         return finding
-
-    def _is_covered(self, problem: Problem) -> bool:
-        """Whether it seems to keep next to nothing that an earlier repair has not kept."""
-        survey = self._survey
-        if problem.show != survey.problem.show or not self._narrowed:
-            return False
-        kept = [self._kept(each) for each in self._narrowed]
-        own = self._kept(problem)
-        if any((own >= each).all() and (own > each).any() for each in kept):
-            return False
-        return bool(10 * (own & ~np.any(kept, axis=0)).sum() <= len(survey.points))
-
-    def _kept(self, problem: Problem) -> Array:
-        added = [each for each in problem.assumptions if each not in self._survey.problem.assumptions]
-        return self._survey.truths(op("and", *added))
-
-    def _has_room(self, problem: Problem) -> bool:
-        """Whether the new assumptions can hold strictly, so that they pin nothing to a point."""
-        survey = self._survey
-        added = [_strict(each) for each in problem.assumptions if each not in survey.problem.assumptions]
-        if not added or problem.classes:
-            return True
-        if survey.truths(op("and", *added)).any():
-            return True
-        outside = replace(problem.with_free_constants(), show=op("not", op("and", *added)))
-        found = next(refuter_for(outside).run(survey.budget.part(3 * _GLANCE)), None)
-        return found is not None and found.verdict == "refuted"
-
-
-def _has_few_cases(problem: Problem, budget: Budget) -> bool:
-    """Then a proof for one integer case after another may cover them all."""
-    box = domain.bounds(problem, budget) if problem.integers else None
-    return box is not None and all(None not in (box[name].low, box[name].high) for name in problem.integers)
-
-
-def _same_subject(problem: Problem, original: Problem) -> bool:
-    return (set(problem.variables), problem.sorts) == (set(original.variables), original.sorts)
-
-
-def _strict(condition: Expr) -> Expr:
-    match condition:
-        case Op("<=" | ">=" as relation, sides):
-            return op(relation[0], *sides)
-        case Op("and", parts):
-            return op("and", *map(_strict, parts))
-        case Op("forall", [inner, index, low, high]):
-            return op("and", op("<=", low, high), op("forall", _strict(inner), index, low, high))
-        case Op("==", [Op("P", [event, *draws]), one]) if one == number(1):
-            return op(">", op("P", _strict(event), *draws), number(0))
-    return condition
