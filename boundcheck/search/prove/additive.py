@@ -54,7 +54,7 @@ def signs(search: "Search", goal: Goal) -> Iterator[Plan]:
             indicator = isinstance(body, Op) and body.name == "ind"
             if known >= {-1, 1}:
                 yield from [measure.termwise([(_UNIT, body)], ">")] * (
-                    not indicator and _seems_strict(goal, measure, body)
+                    not indicator and _needs_strict(goal, atom) and _seems_strict(goal, measure, body)
                 )
                 yield measure.termwise([(_UNIT, body)])
             lows, highs = ([], [ONE]) if indicator else limits_of(goal, measure, body)
@@ -70,6 +70,11 @@ def signs(search: "Search", goal: Goal) -> Iterator[Plan]:
         if binder is not None and binder.name == "prod" and -1 in goal.context.signs(atom.term):
             for name in ("product_positive", "product_not_negative"):
                 yield cited(name, a=body_at(binder, PLACE), m=binder.args[2], n=binder.args[3])
+
+
+def _needs_strict(goal: Goal, atom: Atom) -> bool:
+    target = goal.target
+    return not isinstance(target, Fact) or 0 not in target.signs or target.term.linear(atom) is None
 
 
 def _seems_strict(goal: Goal, measure: Measure, body: Expr) -> bool:
@@ -147,6 +152,23 @@ def needed_of(goal: Goal, atom: Atom) -> Term | None:
     zeros = shapes.zeros(plain.target.term, names[atom], plain.context)
     trees = {name: atom_tree(each) for each, name in names.items()}
     return goal.reader(assuming=True).term(substitute(term_tree(zeros[0]), trees)) if zeros else None
+
+
+def by_substitution(search: "Search", goal: Goal) -> Iterator[Plan]:
+    """A mean that is known to equal a sum, or an integral that equals one over a fixed range, gives way to it."""
+    assert isinstance(goal.target, Fact)
+
+    def awkwardness(term: Term) -> int:
+        binders = filter(None, map(binder_of, term.atoms))
+        return max(
+            (2 if each.name == "E" else any(map(variables, each.args[2:])) for each in binders), default=-1
+        )
+
+    for atom, fact in product(goal.target.term.atoms, goal.context.facts):
+        parts = fact.term.linear(atom) if fact.signs == ZERO else None
+        if parts and 0 <= awkwardness(parts[1]) < awkwardness(atom.term):
+            solved = Fact(goal.target.term.replace({atom: -parts[1] / parts[0]}), goal.target.signs)
+            yield Plan("have", (stated(solved),)) >> Plan("generalize")
 
 
 def by_tangents(search: "Search", goal: Goal) -> Iterator[Plan]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+from boundcheck.algebra.enclosures import ZERO
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.builtins.binders.derivatives import slope_tree
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search
 
 _UNIT = Term.of(1)
+_LARGEST = 60
 
 
 def by_interpolation(search: "Search", goal: Goal) -> Iterator[Plan]:
@@ -110,7 +112,8 @@ class _Interpolation:
             for nodes in self._node_sets(len(basis), basis):
                 self._search.budget.spend(4000)
                 with suppress(*DEAD_ENDS):
-                    if (weights := self._weights(basis, nodes)) is not None:
+                    weights = self._weights(basis, nodes)
+                    if weights is not None and sum(weight.size for weight in weights) <= _LARGEST:
                         lower: Summands = [
                             (-weight * self._way, self._weighted(each))
                             for weight, each in zip(weights, basis, strict=True)
@@ -126,9 +129,18 @@ class _Interpolation:
         return self._goal.reader(assuming=True).term(tree)
 
     def _mean(self, shape: Expr) -> Term:
-        return self._read(self._measure.of(self._weighted(shape))) / self._read(
-            self._measure.of(self._weighted(ONE))
+        total, mass = (
+            self._value(self._read(self._measure.of(self._weighted(each)))) for each in (shape, ONE)
         )
+        return total / mass
+
+    def _value(self, mean: Term) -> Term:
+        """Its formula, if an assumption gives one."""
+        for fact in self._goal.context.facts if mean.atom else ():
+            parts = fact.term.linear(mean.atom) if fact.signs == ZERO and mean.atom else None
+            if parts and parts[0].rational and all(atom.kind != "opaque" for atom in parts[1].all_atoms):
+                return -parts[1] / parts[0]
+        return mean
 
     def _thresholds(self) -> list[Term]:
         found: list[Term] = []
@@ -153,12 +165,14 @@ class _Interpolation:
         ends = [self._read(end) for end in (*lows[:1], *highs[:1])]
         edges, x = self._thresholds(), Var(self._x)
         centres = [Term.of(0), _UNIT]
+        two_points: list[list[tuple[Term, int]]] = []
         with suppress(*DEAD_ENDS):
             mean = self._mean(x)
             centres.insert(0, mean)
             for edge in (*edges, *ends) if size == 3 else ():
                 spread = self._variance(basis[-1], mean)
-                yield from [[(edge, 1), (mean - spread / (edge - mean), 2)]] if spread is not None else []
+                two_points += [[(edge, 1), (mean - spread / (edge - mean), 2)]] if spread is not None else []
+        yield from two_points if edges else ()
         simple = list(dict.fromkeys([*edges, *ends]))
         for chosen in combinations(simple, size):
             if not edges or set(chosen) & set(edges):
@@ -173,6 +187,7 @@ class _Interpolation:
                 yield [(centre, 3)]
             if edges and size == 2 and centre not in edges:
                 yield [(centre, 1), (edges[0], 1)]
+        yield from () if edges else two_points
 
     def _variance(self, square: Expr, mean: Term) -> Term | None:
         """From the mean of a quadratic body."""

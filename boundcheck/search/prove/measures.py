@@ -16,6 +16,7 @@ from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules import logic
 from boundcheck.kernel.rules.binders import ADDITIVE, bound_by, with_body
 from boundcheck.kernel.rules.inside import Inside, inside
+from boundcheck.language.printing import to_text
 from boundcheck.language.tree import (
     Expr,
     Op,
@@ -189,6 +190,8 @@ def _joined(frame: Op, binder: Op) -> tuple[Op, Expr] | None:
             draws.append(own := new)
         used.add(own)
         names |= dict(zip(drawn(draw)[1], own.args[1:], strict=True))
+    if all(drawn(draw)[0].name == "Any" for draw in draws):  # as a claim's own means list them
+        draws.sort(key=lambda draw: to_text(drawn(draw)[0]))
     joined = op("E", ONE, *draws)
     assert isinstance(joined, Op)
     return joined, substitute(integrand(binder), names)

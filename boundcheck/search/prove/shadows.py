@@ -57,8 +57,9 @@ def fails_in_shadow(goal: Goal) -> bool:
         if variables(target) <= goal.context.integers:
             return False
         pending = tuple(each for each in goal.pending if not _says_only_defined(each))
+        in_binder = pending != goal.pending
         places = frozenset(part.args[1] for part in _terms(target) if part.args[1:])
-        return _shadow(replace(goal, pending=pending, target=FALSE), places).fails(target)
+        return _shadow(replace(goal, pending=pending, target=FALSE), places).fails(target, in_binder)
     return False
 
 
@@ -93,10 +94,12 @@ class _Shadow:
         for condition in conditions:
             self._kept &= floats.shortfall(condition) <= 1e-9
 
-    def fails(self, target: Expr) -> bool:
+    def fails(self, target: Expr, in_binder: bool) -> bool:
+        """A sum that the assumptions do not mention may have a bound that is not known here, but no fixed value."""
+        is_identity = getattr(target, "name", "") == "==" and in_binder
         cast = substitute(self._cast(target), self._solved)
         for name in sorted(variables(cast) - self._points.keys()):
-            if name in self._whole or (name.startswith(" binder") and getattr(cast, "name", "") != "=="):
+            if name in self._whole or (name.startswith(" binder") and not is_identity):
                 raise NoFloats
             self._points[name] = np.random.default_rng(len(self._points)).normal(size=len(self._kept))
         return bool((self._kept & (Floats(self._points).shortfall(cast) > _PLAINLY)).any())

@@ -15,6 +15,7 @@ from boundcheck.algebra.terms import Term, variable
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.rules.citing import PLACE, instance
+from boundcheck.language.printing import to_text
 from boundcheck.language.tree import (
     Expr,
     Op,
@@ -123,47 +124,32 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
     n, mean, threshold = read.term(whole.args[3]), read.term(single.of(own)), -rest / slope
     common = {"n": whole.args[3], "law_of_X": law_value(drawn(draw)[0])}
     upward = min(signs) > 0
-    g, t = (shape, threshold - n * mean) if upward else (op("neg", shape), n * mean - threshold)
-    flipped = (
-        []
-        if upward
-        else [
-            Plan("dominated", (single.of(op("neg", own)), op("*", ONE, own))),
-            single.termwise([(_UNIT, own), (_UNIT, op("neg", own))], "=="),
-        ]
-    )
-    a, b = (
-        (lows, highs) if upward else ([op("neg", each) for each in highs], [op("neg", each) for each in lows])
-    )
+    t = (threshold - n * mean) * min(signs)
 
     def by(name: str, **values: Expr | Term) -> Bound:
         trees = common | {
             key: term_tree(value) if isinstance(value, Term) else value for key, value in values.items()
         }
-        show = instance(replace(goal, context=read.context), CLASSICAL[name], trees)[1]
+        trees, lemma = trees | {"g": shape}, name if upward else f"{name}_below"
+        show = instance(replace(goal, context=read.context), CLASSICAL[lemma], trees)[1]
         assert isinstance(show, Op)
         chance = show.args[0]
         assert isinstance(chance, Op)
         event = substitute(chance.args[0], {drawn(chance.args[1])[1][0]: draw.args[1]})
-        first = flipped if values["g"] == op("neg", shape) and drawn(draw)[0].name == "Any" else []
-        return name, [*first, cited(name, **trees)], (_UNIT, op("ind", event))
+        return name, [cited(lemma, **trees)], (_UNIT, op("ind", event))
 
-    for low, high in zip(a[:1], b[:1], strict=False):
-        yield by("hoeffding", g=g, t=t, a=low, b=high)
+    for low, high in zip(lows[:1], highs[:1], strict=False):
+        yield by("hoeffding", t=t, a=low, b=high)
     if lows[:1] == [number(0)] and highs[:1] == [ONE]:
-        if upward:
-            yield by("chernoff", g=shape, q=threshold / n)
-        else:
-            other = minus(ONE, own)
-            method, steps, part = by("chernoff", g=minus(ONE, shape), q=1 - threshold / n)
-            yield method, [single.termwise([(_UNIT, own), (_UNIT, other), (-_UNIT, ONE)], "=="), *steps], part
+        yield by("chernoff", q=threshold / n)
     spreads = [
         atom.term
         for each in measures(goal)
         for atom, body in each.bodies.items()
         if getattr(body, "name", "") == "^"
     ]
-    heights = [*b[:1], *(minus(high, low) for low, high in zip(a[:1], b[:1], strict=False))]
+    heights = highs[:1] if upward else [op("neg", low) for low in lows[:1]]
+    heights += (minus(high, low) for low, high in zip(lows[:1], highs[:1], strict=False))
     heights += [
         Var(name)
         for name in sorted(
@@ -173,7 +159,7 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
         )
     ]
     for v, height in product(spreads[:2], list(dict.fromkeys(heights))[:3]):
-        yield by("bernstein", g=g, t=t, v=v, b=height)
+        yield by("bernstein", t=t, v=v, b=height)
     square = op("^", minus(whole, op("*", whole.args[3], single.of(own))), number(2))
     yield "chebyshev", [cited("variance_of_sum", g=shape, **common)], (1 / t**2, square)
 
@@ -270,7 +256,9 @@ def by_independence(search: "Search", goal: Goal) -> Iterator[Plan]:
         for atom in target.term.atoms
         if (tree := binder_of(atom)) and tree.name == "E" and len(tree.args) == 2
     ]
-    for (one, first), (other, second) in combinations(means, 2):
+    for (one, first), (other, second) in combinations(
+        sorted(means, key=lambda mean: to_text(drawn(mean[1].args[1])[0])), 2
+    ):
         scale = (target.term.linear(one) or (Term.of(0),))[0].linear(other)
         if scale is None or any(len(drawn(tree.args[1])[1]) > 1 for tree in (first, second)):
             continue

@@ -257,6 +257,16 @@ def _split(measure: Measure, shape: Expr, point: Expr) -> Plan:
     return cited("integral_split_right" if infinity(high) else "integral_split", f=shape, b=point, **ends)
 
 
+def by_scaling(search: "Search", goal: Goal) -> Iterator[Plan]:
+    """Where a change of scale leaves an integral without variables, which can be computed."""
+    for measure in (each for each in measures(goal) if each.frame.name == "integral"):
+        for atom in (atom for atom in in_target(goal, measure) if len(atom.variables) == 1):
+            if not any(fact.signs == {0} and atom in fact.term.atoms for fact in goal.context.facts):
+                yield from _by_scaling(
+                    goal, measure, substitute(measure.bodies[atom], {min(measure.bound): PLACE})
+                )
+
+
 def _by_scaling(goal: Goal, measure: Measure, shape: Expr) -> Iterator[Plan]:
     low, high = measure.frame.args[2:]
     if not infinity(low) and not infinity(high) and variables(high):

@@ -15,7 +15,7 @@ from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.library import CLASSICAL
 from boundcheck.kernel.rules.binders import EXTREMES
 from boundcheck.kernel.rules.inside import in_range
-from boundcheck.kernel.rules.logic import arbitrary_atoms
+from boundcheck.kernel.rules.logic import arbitrary_atoms, unfold
 from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import (
     OVER_INTEGERS,
@@ -37,7 +37,7 @@ from boundcheck.runtime.budget import Budget
 from boundcheck.search.prove.algebra import cited
 from boundcheck.search.prove.matching import matches
 from boundcheck.search.prove.measures import binder_of
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, Sketch, samples, split, stated
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, Sketch, samples, sketch, split, stated
 
 if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search
@@ -56,6 +56,12 @@ _SYMMETRIC = ("smooth", "lipschitz", "subgradient_bound")
 
 
 def forced(search: "Search", goal: Goal) -> Sketch | None:
+    if goal.hypotheses and not isinstance(goal.target, Fact):
+        with suppress(*DEAD_ENDS):
+            if all(
+                isinstance(each.target, Fact) and each.context.knows(each.target) for each in unfold(goal)
+            ):
+                return sketch(goal, Plan("unfold"), search.budget)
     for plan in (*_instances(goal), *_members(goal), *_of_scalar_functions(goal)):
         if found := search.settled(goal, plan):
             return found

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Source = Callable[["Search", Goal], Iterator[Plan]]
 _MOST_OF_A_KIND = 24
+_PLAIN, _SIDE_GOAL = 150_000, 400_000
 _GENERALIZE = Plan("generalize")
 
 
@@ -52,10 +53,13 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
     )
     if pointwise and not plain and fails_in_shadow(goal):
         return
+    for plan in islice(_safely(vectors.by_multipliers, search, goal), 3):
+        if closing := sketch(goal, plan >> _GENERALIZE, search.budget):
+            yield price, search.briefly(closing) or closing
     # What is plainly true of the parts costs nothing, and many later steps need it.
     for cheap in () if pointwise else (additive.signs, additive.identities, telescoping.closed_forms):
         for plan in _safely(cheap, search, goal):
-            if found := search.settled(goal, plan):
+            if found := search.settled(goal, plan, _PLAIN if cheap is additive.signs else _SIDE_GOAL):
                 yield price, found
                 return
     if goal.target.signs == ZERO:
@@ -94,18 +98,21 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
             price += 1
 
 
-_SIDE_GOAL = 400_000
-
-
 def _safely(source: Source, search: "Search", goal: Goal) -> Iterator[Plan]:
     with suppress(*DEAD_ENDS):
         yield from source(search, goal)
 
 
-_LIKELY: tuple[Source, ...] = (lemma_uses.on_rare_shapes, telescoping.by_potentials, additive.by_tangents)
+_LIKELY: tuple[Source, ...] = (
+    lemma_uses.on_rare_shapes,
+    telescoping.by_potentials,
+    additive.by_tangents,
+    tails.by_independence,
+    additive.by_substitution,
+    telescoping.by_scaling,
+)
 """These seldom apply, and then are usually right."""
 _POINTWISE: tuple[Source, ...] = (
-    vectors.by_multipliers,
     vectors.by_cauchy_schwarz,
     lambda _, goal: terms_below_sums(goal),
 )
