@@ -37,7 +37,7 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
 from boundcheck.search.prove import sums
-from boundcheck.search.prove.measures import with_assumptions
+from boundcheck.search.prove.plans import with_assumptions
 from boundcheck.search.prove.search import aside
 from boundcheck.search.refute import Refuter
 from boundcheck.search.refute.solving import solutions
