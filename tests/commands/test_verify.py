@@ -47,6 +47,7 @@ def test_running_out_of_time_is_no_refusal(cli, certify):
 def test_polynomial_leaves_are_written_as_smtlib(cli, certify, tmp_path):
     file = certify("x^4 + y^4 + 2 >= 4*x*y")
     document = json.loads(file.read_text())
+    document["format"] = 1
     document["entries"][0]["evidence"]["steps"] = [
         {"rule": "unfold", "with": [], "goals": 1},
         {"rule": "polynomial", "with": [], "goals": 0},
