@@ -1,31 +1,26 @@
 """Verdicts as HTML: one self-contained page, or a fragment for a notebook."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 from boundcheck import __version__
-from boundcheck.claims.claim import Claim
-from boundcheck.claims.elaboration import Texts
 from boundcheck.commands.auditing import Audit
 from boundcheck.commands.results import Result, Results
-from boundcheck.language.parsing import Parser
-from boundcheck.language.tree import Expr, Op, Var, op, walk
+from boundcheck.commands.scanning.results import Scan
 from boundcheck.report.audit import COVERS, STATUSES, on_paper, statement_text
 from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
-from boundcheck.report.mathml import to_mathml
 from boundcheck.report.terminal import printable
-from boundcheck.runtime.errors import BoundcheckError
-
-_LONGEST_FORMULA = 1000
-_LONGEST_SIDE = 160
+from boundcheck.report.typesetter import Typesetter
 
 
-def page(run: Result | Results) -> str:
-    """A page with the verdicts at a glance, and each claim with its witness or proof. It loads nothing."""
+def page(run: Result | Results | Scan) -> str:
+    """A page with the verdicts at a glance, and each claim or step with its witness or proof. It loads nothing."""
+    if isinstance(run, Scan):
+        from boundcheck.report.scan_page import contents
+
+        return _templates().get_template("scan.html").render(contents(run)).lstrip()
     return _render("page.html", run)
 
 
@@ -77,7 +72,7 @@ def _templates() -> Environment:
         STATUSES=STATUSES,
         COVERS=COVERS,
         abridged=abridged,
-        Typesetter=_Typesetter,
+        Typesetter=Typesetter,
         proof_lines=proof_lines,
         on_paper=on_paper,
         statement_text=statement_text,
@@ -85,69 +80,3 @@ def _templates() -> Environment:
         verdict_lines=verdict_lines,
     )
     return templates
-
-
-def _typeset(expr: Expr) -> Markup:
-    return Markup(f'<math displaystyle="true">{to_mathml(expr)}</math>')
-
-
-def _verbatim(text: str) -> Markup:
-    return Markup("<code>{}</code>").format(printable(abridged(text, _LONGEST_FORMULA)))
-
-
-class _Typesetter:
-    """The texts of one claim, whose declarations say what its names mean."""
-
-    def __init__(self, claim: Claim) -> None:
-        self._claim, self._texts = claim, Texts(claim, for_display=True)
-
-    def _tree(self, text: str) -> Expr | None:
-        """None for what is no formula, such as a class, or is too long to typeset."""
-        reader = Parser(self._texts.parser.lexicon, for_display=True)
-        for read in (reader.expression, reader.draw) if len(text) <= _LONGEST_FORMULA else ():
-            with suppress(BoundcheckError):
-                return read(text)
-        return None
-
-    def formula(self, text: str) -> Markup:
-        tree = self._tree(text)
-        return _verbatim(text) if tree is None else _typeset(tree)
-
-    def side(self, text: str, value: str) -> Markup:
-        """One side of a failed comparison, with its value. A long side is in the claim above it already."""
-        digits, _, exponent = value.removeprefix("≈ ").partition("e")
-        if value.startswith("≈"):
-            number = Markup("≈ {} ⋅ 10<sup>{}</sup>" if exponent else "≈ {}{}").format(
-                digits, exponent.lstrip("+").replace("-", "−")
-            )
-        else:
-            number = Markup("= ") + self.formula(value)
-        if text == value:
-            return self.formula(value)
-        return number if len(text) > _LONGEST_SIDE else self.formula(text) + " " + number
-
-    def rows(self) -> Iterator[tuple[str, Sequence[Markup]]]:
-        """The claim as it was typed, and then the papers' formulas that it calls by name."""
-        claim, formula = self._claim, self.formula
-        yield "Integers", [formula(name) for name in claim.int]
-        yield "Declare", [_verbatim(text) for text in claim.declare]
-        yield "Classes", [_verbatim(text) for text in claim.classes]
-        yield "Given", [_verbatim(f"{name} = {table}") for name, table in claim.given.items()]
-        yield "Random", [formula(text) for text in claim.random]
-        yield "Let", [formula(f"{name} = {text}") for name, text in claim.let.items()]
-        yield "For some", [formula(name) for name in claim.exists]
-        yield "For large", [formula(name) for name in claim.large]
-        yield "For small", [formula(name) for name in claim.small]
-        yield "Assume", [formula(text) for text in claim.assume]
-        yield "Show", [formula(claim.show)]
-        yield "Using", [_verbatim(text) for text in claim.using]
-        trees = filter(None, map(self._tree, (claim.show, *claim.assume, *claim.let.values())))
-        called = dict.fromkeys(part.name for tree in trees for part in walk(tree) if isinstance(part, Op))
-        yield (
-            "Where",
-            [
-                _typeset(op("==", op(name, *map(Var, known.parameters)), known.meaning(name)))
-                for name in called
-                if (known := self._texts.formulas.get(name.removesuffix("_applies")))
-            ],
-        )
