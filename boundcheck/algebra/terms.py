@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 from boundcheck.exact.outcomes import TooLarge, Undefined
 from boundcheck.language.printing import to_text
-from boundcheck.language.tree import Expr, variables
+from boundcheck.language.tree import Expr, Op, Var, variables, walk
 from boundcheck.runtime.caching import cached_property
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Atom:
         spelled = label if isinstance(label, str | int) else to_text(label)
         depth: int = 1 + max((atom.key[0] for arg in args for atom in arg.atoms), default=0) if args else 0
         # Caches outlive a claim, and the a[i] of the next one need not be an integer.
-        text = f"{kind}:{spelled}({','.join(arg.key for arg in args)}){'#' * whole}"
+        text = f"{kind}:{spelled}({','.join(arg.key for arg in args)}){'#' * whole}{_shape(label)}"
         self.key: tuple[int, str] = (depth, text)
         names = [frozenset([str(label)])] if kind == "var" else [arg.variables for arg in args]
         if not isinstance(label, str | int):  # the sequences, functions and laws that it speaks of
@@ -67,6 +67,12 @@ class Atom:
     @cached_property
     def term(self) -> "Term":
         return Term((self,), _ring(1).gen(0), _one(1))
+
+
+@lru_cache(maxsize=4096)
+def _shape(label: str | int | Expr) -> str:
+    """Which parts are names. An unknown function may be called log, and is then printed as the logarithm is."""
+    return "".join(str(int(isinstance(part, Var))) for part in walk(label)) if isinstance(label, Op) else ""
 
 
 class Term:

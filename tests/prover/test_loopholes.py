@@ -65,3 +65,24 @@ def test_a_function_put_into_a_lemma_has_values_on_a_reversed_range():
     proof = steps(("cite", 0, "lemma1", "a == 0", "b == -1", "f == sqrt(_0)"))
     with pytest.raises(Rejected, match="value everywhere"):
         accepted(problem_of("integral(0*sqrt(t), t, 0, -1) == 0"), lemmas=[zero], example={}, steps=proof)
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "built_in"),
+    [
+        ("log", "log(i)", "ln(i)"),
+        ("abs", "abs(i - 2)", "|i - 2|"),
+        ("log", "log(i)/ln(i + 1)", "ln(i)/log(i + 1)"),
+    ],
+)
+def test_an_unknown_function_is_not_the_built_in_one_of_its_name(name, own, built_in):
+    def problem(other):
+        left, right = (f"sum({body}, i, 1, n)" for body in (own, other))
+        assume = [f"{left} > 0", f"{right} > -1"]
+        return problem_of(f"{right} > 0", declare=f"{name}: function", int="n", assume=assume)
+
+    proof = steps(("assume", 1), ("assume", 1), ("unfold", 1), ("evident", 0))
+    example = {"n": "3", name: "x -> 1"}
+    assert accepted(problem(own), example=example, steps=proof).verdict == "proved"
+    with pytest.raises(Rejected, match="not evident"):
+        accepted(problem(built_in), example=example, steps=proof)
