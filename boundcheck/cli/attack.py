@@ -15,7 +15,7 @@ def command(
     player: Annotated[
         str,
         typer.Argument(
-            metavar="ATTACK", help="small, big, knockout, FILE.py:NAME or a strategy's FILE.json."
+            metavar="ATTACK", help="small, big, knockout, race, FILE.py:NAME or a strategy's FILE.json."
         ),
     ],
     k: Annotated[str | None, typer.Option("-k", metavar="K", help="Queries.")] = None,

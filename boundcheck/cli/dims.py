@@ -20,7 +20,9 @@ def command(
     ],
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAMES", help="Some of vc, graph, natarajan, ag, an, with commas."),
+        typer.Option(
+            metavar="NAMES", help="Some of vc, graph, natarajan, ag, an, ds, littlestone, with commas."
+        ),
     ] = None,
     rows: Annotated[
         str | None, typer.Option(metavar="hypotheses|points", help="What a row is. By default, a hypothesis.")
@@ -58,9 +60,9 @@ def command(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Compute the VC, graph, Natarajan, AG and AN dimensions of a finite class.
+    """Compute the VC, graph, Natarajan, AG, AN, DS and Littlestone dimensions of a finite class.
 
-    Each comes with a shattered set. After a timeout or Ctrl-C the result is an interval, and the exit
+    Each comes with a shattered set or tree. After a timeout or Ctrl-C the result is an interval, and the exit
     code is 3.
 
     Example: boundcheck dims predictions.csv --rows points --only graph,natarajan

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from rich.cells import cell_len
 from rich.text import Text
 
-from boundcheck.papers.learnability import Dimension, Dimensions, HypothesisClass
-from boundcheck.papers.learnability.definition import NOTIONS
+from boundcheck.papers.learnability import Dimension, Dimensions, HypothesisClass, Realisation
+from boundcheck.papers.learnability.definition import ALL_NOTIONS
 from boundcheck.papers.learnability.robust import BOTTOM
 from boundcheck.report.terminal import console, plain, print_json
 
@@ -35,7 +35,9 @@ def progress_line() -> Iterator[Callable[[Mapping[str, tuple[int, int]]], None] 
     with errors.status("Searching") as status:
 
         def show(intervals: Mapping[str, tuple[int, int]]) -> None:
-            known = ", ".join(f"{NOTIONS[name].title} {_interval(*ends)}" for name, ends in intervals.items())
+            known = ", ".join(
+                f"{ALL_NOTIONS[name].title} {_interval(*ends)}" for name, ends in intervals.items()
+            )
             status.update(plain(f"Searching: {known}. Ctrl-C keeps this."))
 
         yield show
@@ -55,6 +57,7 @@ def dimensions_json(result: Dimensions) -> dict[str, object]:
                 "labels": dimension.labels,
                 "realisations": [
                     {"pattern": [*map(int, row.pattern)], "hypothesis": row.hypothesis, "labels": row.labels}
+                    | ({"points": row.points} if dimension.name == "littlestone" else {})
                     for row in dimension.realisations
                 ],
             }
@@ -73,7 +76,8 @@ def print_dimensions(
         return
     lines = [] if H is None else [plain(line) for line in _shape(H, rows_assumed)]
     for dimension in result.dimensions:
-        lines += [Text(), _headline(dimension, result.points), *_shattered_table(dimension)]
+        lines += [Text(), _headline(dimension, result.points)]
+        lines += (_shattered_tree if dimension.name == "littlestone" else _shattered_table)(dimension)
     if result.stopped:
         lines += [
             Text(),
@@ -110,8 +114,10 @@ def _shape(H: HypothesisClass, rows_assumed: bool) -> Iterator[str]:
 
 
 def _headline(dimension: Dimension, points: int) -> Text:
-    title = NOTIONS[dimension.name].title
+    title = ALL_NOTIONS[dimension.name].title
     reason = _UPPER_SIDE[dimension.basis].format(next=dimension.high + 1, rows=2 ** (dimension.high + 1))
+    if dimension.name == "littlestone" and dimension.basis == "counting":
+        reason = f"counting: a tree of depth {dimension.high + 1} would need {2 ** (dimension.high + 1)} hypotheses"
     if dimension.high == points:
         reason = "counting: there are no more points"
     value = _interval(dimension.low, dimension.high)
@@ -131,15 +137,41 @@ def _shattered_table(dimension: Dimension) -> list[Text]:
         return []
     rows = [["point", *map(str, dimension.points)], ["witness", *witness_texts(dimension)]]
     for row in dimension.realisations[:_MOST_ROWS]:
-        name = row.hypothesis if isinstance(row.hypothesis, str) else f"hypothesis {row.hypothesis}"
         marked = zip(row.labels, row.pattern, strict=True)
-        rows.append([name, *(f"{BOTTOM if label is None else label}{'*' * hit}" for label, hit in marked)])
+        star = "*" * (dimension.name != "ds")
+        rows.append(
+            [_name(row), *(f"{BOTTOM if label is None else label}{star * hit}" for label, hit in marked)]
+        )
+    return _aligned(rows, 2, len(dimension.realisations), "rows" if dimension.name == "ds" else "patterns")
+
+
+def _shattered_tree(dimension: Dimension) -> list[Text]:
+    """A row for each path, with `point → label` at each level. What a path shares with the one above is left blank."""
+    if not dimension.points:
+        return []
+    rows = [["depth", *(str(level + 1) for level in range(dimension.low))]]
+    for place, row in enumerate(dimension.realisations[:_MOST_ROWS]):
+        steps = enumerate(zip(row.points, row.labels, strict=True), start=1)
+        rows.append(
+            [
+                _name(row),
+                *(f"{x} → {y}" * (place % 2 ** (dimension.low - level) == 0) for level, (x, y) in steps),
+            ]
+        )
+    return _aligned(rows, 1, len(dimension.realisations), "paths")
+
+
+def _name(row: Realisation) -> str:
+    return row.hypothesis if isinstance(row.hypothesis, str) else f"hypothesis {row.hypothesis}"
+
+
+def _aligned(rows: list[list[str]], headings: int, count: int, what: str) -> list[Text]:
     cells = [[plain(cell.replace("\n", "\\n")).plain for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     lines = [
         "".join(f"  {cell}{' ' * (width - cell_len(cell))}" for cell, width in zip(row, widths, strict=True))
         for row in cells
     ]
-    if (hidden := len(dimension.realisations) - _MOST_ROWS) > 0:
-        lines.append(f"  … and {hidden:,} more patterns, which --json lists")
-    return [Text(line.rstrip(), style="cyan" if index < 2 else "") for index, line in enumerate(lines)]
+    if (hidden := count - _MOST_ROWS) > 0:
+        lines.append(f"  … and {hidden:,} more {what}, which --json lists")
+    return [Text(line.rstrip(), style="cyan" if index < headings else "") for index, line in enumerate(lines)]

@@ -5,6 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.files import Unreadable, read_claims
+from boundcheck.kernel.library import CLASSICAL
+from boundcheck.kernel.proofs import plugin_facts
 from boundcheck.runtime.errors import BoundcheckError, did_you_mean
 from boundcheck.runtime.files import FilePath
 
@@ -17,6 +19,11 @@ def read_library(paths: FilePath | Iterable[FilePath]) -> Library:
     return {claim.id: claim for path in files for claim in read_claims(path).claims}
 
 
+def is_fact(name: str) -> bool:
+    """Facts come with the library or a plug-in, and need no proof of the user's."""
+    return name in CLASSICAL or name in plugin_facts()
+
+
 def cited(claim: Claim, library: Library) -> dict[str, Claim]:
     """The lemmas that the claim rests on, directly or through other lemmas."""
     found: dict[str, Claim] = {}
@@ -25,9 +32,14 @@ def cited(claim: Claim, library: Library) -> dict[str, Claim]:
         citing = pending.pop()
         for name in _citations(citing):
             lemma = library.get(name)
+            if lemma is None and is_fact(name):
+                continue
             if lemma is None:
                 others = [other for other in library if library[other] is not citing]
-                advice = did_you_mean(name, others) or " Name the file that holds it with --lemmas."
+                advice = (
+                    did_you_mean(name, [*others, *plugin_facts()])
+                    or " Name the file that holds it with --lemmas."
+                )
                 raise BoundcheckError(f"using: No claim has the id '{name}'.{advice}")
             if isinstance(lemma, Unreadable):
                 raise BoundcheckError(f"using: The lemma '{name}' cannot be read.")

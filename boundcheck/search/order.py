@@ -10,7 +10,7 @@ from itertools import chain, islice
 from boundcheck.claims import domain, plugins
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import elaborate
-from boundcheck.claims.problem import Problem
+from boundcheck.claims.problem import Citation, Problem
 from boundcheck.exact.outcomes import Undecided
 from boundcheck.kernel.findings import Finding, Rejected
 from boundcheck.kernel.goals import Step
@@ -165,7 +165,7 @@ class _Run:
             yield from (found := list(self._glance()))
             if _settles(found):
                 return
-        self._prover = Prover(self._problem, list(self._cited()))
+        self._prover = Prover(self._problem, list(self._cited()), self._facts)
         budget = self._budget.share(
             0.02 if self._only_computed else 0.25 if self._problem.upto else self._proof_share
         )
@@ -246,10 +246,15 @@ class _Run:
                 self._proof, example, self._checking, getattr(self._refuter, "proofs", {})
             )
 
+    @property
+    def _facts(self) -> list[Citation]:
+        return [each for each in self._problem.citations if each.lemma not in self._lemmas]
+
     def _cited(self) -> Iterator[ProvedLemma]:
         """Those of the claim's lemmas that can be proved. Each has work of its own, but shares the clock."""
         for citation in self._problem.citations:
-            claim = self._lemmas[citation.lemma]
+            if (claim := self._lemmas.get(citation.lemma)) is None:  # a fact
+                continue
             problem, key = elaborate(claim), json.dumps(claim.to_table(labels=False))
             if key not in _proved_lemmas and not problem.classes and not problem.objects:
                 run = _Run(problem, Budget(self._work, self._budget.deadline).share(0.7), self._lemmas)

@@ -13,7 +13,8 @@ from boundcheck.papers.learnability.files import read_class
 from boundcheck.papers.learnability.geometry import balls
 from boundcheck.papers.learnability.learners import best_proper_failure
 from boundcheck.papers.learnability.linear import LinearShattering, linear_class, linear_shattering
-from boundcheck.papers.learnability.measure import Dimension, Dimensions, Realisation, dims
+from boundcheck.papers.learnability.measure import dims
+from boundcheck.papers.learnability.results import Dimension, Dimensions, Realisation
 from boundcheck.papers.learnability.robust import (
     adversarial_risk,
     aerm,

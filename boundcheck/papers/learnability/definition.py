@@ -1,14 +1,16 @@
-"""Definitions 3 to 7 of *On Robust Multiclass Learnability*, transcribed. Slow, and meant to be read.
+"""Definitions 3 to 7 of *On Robust Multiclass Learnability*, and the DS and Littlestone dimensions, transcribed.
+Slow, and meant to be read.
 
 A *choice* gives each point of a set the label f(x), or the pair f1(x), f2(x). A *pattern* says which
 points lie in the subset T. The set is shattered when, for some choice, every pattern is *realised*.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations, count, product
 
-from boundcheck.papers.learnability.classes import HypothesisClass
+from boundcheck.papers.learnability.brackets import Found, Shape
+from boundcheck.papers.learnability.classes import NO_LABEL, HypothesisClass
 
 Choice = Sequence[tuple[int, ...]]
 
@@ -18,6 +20,7 @@ class Notion:
     title: str
     paired: bool  # two labels at each point, rather than one label against the rest
     adversarial: bool
+    shape: Shape = "set"
 
 
 NOTIONS = {
@@ -26,6 +29,10 @@ NOTIONS = {
     "natarajan": Notion("Natarajan", paired=True, adversarial=False),
     "ag": Notion("AG", paired=False, adversarial=True),
     "an": Notion("AN", paired=True, adversarial=True),
+}
+ALL_NOTIONS = NOTIONS | {
+    "ds": Notion("DS", paired=True, adversarial=False, shape="cube"),
+    "littlestone": Notion("Littlestone", paired=True, adversarial=False, shape="tree"),
 }
 
 
@@ -54,7 +61,41 @@ def choices(labels: int, notion: Notion, size: int) -> Iterator[Choice]:
     return product(combinations(range(labels), 2 if notion.paired else 1), repeat=size)
 
 
+def has_neighbours(h: Sequence[int], others: Collection[Sequence[int]]) -> bool:
+    """At each place, does one of the others differ from h there and nowhere else?"""
+    differences = {tuple(i for i in range(len(h)) if g[i] != h[i]) for g in others}
+    return all((i,) in differences for i in range(len(h)))
+
+
+def is_pseudo_cube(labellings: Collection[Sequence[int]]) -> bool:
+    return bool(labellings) and all(NO_LABEL not in h and has_neighbours(h, labellings) for h in labellings)
+
+
+def path_in(tree: Found, pattern: Sequence[bool]) -> Iterator[tuple[int, int]]:
+    """The points and labels along a path. Node i has the children 2i + 1 and 2i + 2, and True leads to the first."""
+    node = 0
+    for first in pattern:
+        point, labels = tree[node]
+        yield point, labels[not first]
+        node = 2 * node + 2 - first
+
+
+def shatters_a_tree(rows: Sequence[Sequence[int]], labels: int, depth: int) -> bool:
+    if depth == 0 or not rows:
+        return bool(rows)
+    return any(
+        all(shatters_a_tree([g for g in rows if g[x] == y], labels, depth - 1) for y in pair)
+        for x in range(len(rows[0]))
+        for pair in combinations(range(labels), 2)
+    )
+
+
 def shatters(H: HypothesisClass, notion: Notion, points: Sequence[int]) -> bool:
+    if notion.shape == "cube":  # a labelling without all its neighbours is in no pseudo-cube
+        left = {h for g in H.table if NO_LABEL not in (h := tuple(g[x] for x in points))}
+        while left and not is_pseudo_cube(left):
+            left = {h for h in left if has_neighbours(h, left)}
+        return bool(left)
     return any(
         {pattern_of(H, notion, g, points, choice) for g in H.table} >= set(patterns(len(points)))
         for choice in choices(len(H.labels), notion, len(points))
@@ -62,8 +103,10 @@ def shatters(H: HypothesisClass, notion: Notion, points: Sequence[int]) -> bool:
 
 
 def by_definition(H: HypothesisClass, name: str) -> int:
-    """The size of the largest shattered set. Subsets of a shattered set are shattered."""
-    size = 0
-    while any(shatters(H, NOTIONS[name], points) for points in combinations(range(H.points), size + 1)):
+    """The size of the largest shattered set or tree. Subsets of a shattered set are shattered."""
+    size, notion = 0, ALL_NOTIONS[name]
+    if notion.shape == "tree":
+        return next(depth for depth in count() if not shatters_a_tree(H.table, len(H.labels), depth + 1))
+    while any(shatters(H, notion, points) for points in combinations(range(H.points), size + 1)):
         size += 1
     return size

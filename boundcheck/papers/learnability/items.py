@@ -1,4 +1,4 @@
-"""One search problem serves all five dimensions. This module states it, and solves small cases.
+"""One search problem serves the VC, graph, Natarajan, AG and AN dimensions. Here it is, with a plain solver.
 
 An *item* is a pair of disjoint sets of hypotheses, held as bitsets: at one point, those with the label y
 against the rest, or against those with the label y′. Choosing a side of each of d items leaves a *cell*,
@@ -23,6 +23,11 @@ class Item(NamedTuple):
     balance: int  # the size of the smaller side
     point: int
     codes: tuple[int, ...]
+
+
+class Column(NamedTuple):
+    point: int
+    blocks: list[tuple[int, int]]  # each label's code, with the bitset of the rows that have it
 
 
 class TooManyItems(Exception):
@@ -52,6 +57,18 @@ class Problem:
                 self._columns[point] = sorted(blocks.items())
         self._listed: list[Item] = []
         self._listed_for = self.rows  # no size asks for sides this large
+
+    def columns(self, size: int) -> list[Column]:
+        """The points that could be among `size` shattered ones, with their usable labels, the most balanced first."""
+        need = 2 ** (size - 1)
+        large = (
+            Column(point, [(code, block) for code, block in blocks if block.bit_count() >= need])
+            for point, blocks in self._columns.items()
+        )
+        return sorted(
+            (column for column in large if len(column.blocks) > 1),
+            key=lambda column: -sorted(block.bit_count() for _, block in column.blocks)[-2],
+        )
 
     def sample(self, size: int) -> list[Item]:
         """The first thousand of `items(size)` to be generated, repeats included."""

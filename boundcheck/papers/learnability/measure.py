@@ -4,78 +4,32 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal
+from itertools import islice
+from typing import Any
 
-from boundcheck.papers.learnability.brackets import Basis, Bracket, counting_bound, link
-from boundcheck.papers.learnability.classes import HypothesisClass, Label, Table, hypothesis_class
-from boundcheck.papers.learnability.definition import NOTIONS, Notion, pattern_of, patterns
+from boundcheck.papers.learnability.brackets import Bracket, Shape, counting_bound, link
+from boundcheck.papers.learnability.classes import HypothesisClass, Table, hypothesis_class
+from boundcheck.papers.learnability.cubes import narrow_ds
+from boundcheck.papers.learnability.definition import ALL_NOTIONS, NOTIONS, Notion
 from boundcheck.papers.learnability.files import read_class
 from boundcheck.papers.learnability.items import OutOfSteps, PlainSearch, Problem
+from boundcheck.papers.learnability.results import Dimensions, Stop
 from boundcheck.papers.learnability.robust import corrupted_table
+from boundcheck.papers.learnability.trees import narrow_littlestone
+from boundcheck.papers.learnability.witnesses import certified
 from boundcheck.runtime.deadline import Deadline, OutOfTime
-from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean, require_integer
-
-Stop = Literal["timeout", "interrupt", "memory"]
 
 _SMALL_ENTRIES = 512
 _SMALL_STEPS = 200_000
+_STEPS_OF_A_TURN = 2000
+_TURNS_ALONE = 25
+_SEARCHES = {"cube": narrow_ds, "tree": narrow_littlestone}
 
 
-@dataclass(frozen=True)
-class Realisation:
-    """One row of a shattered table.
-
-    `pattern[i]` is True where the hypothesis gives the i-th point its (first) witness label. `labels`
-    is what it gives there; for AG and AN that is on the whole neighbourhood, or None (⊥) if it varies.
-    """
-
-    pattern: tuple[bool, ...]
-    hypothesis: int | str
-    labels: tuple[Label | None, ...]
-
-
-@dataclass(frozen=True)
-class Dimension:
-    """`low <= dimension <= high`, with `low` shattered points, and what the upper side rests on.
-
-    `labels` holds one label per point, or one pair per point for Natarajan and AN. Points and hypotheses
-    are given by name, or by 0-based index where they have none.
-    """
-
-    name: str
-    low: int
-    high: int
-    basis: Basis
-    points: tuple[int | str, ...]
-    labels: tuple[Label | tuple[Label, Label], ...]
-    realisations: tuple[Realisation, ...] = field(repr=False)
-
-    @property
-    def exact(self) -> bool:
-        return self.low == self.high
-
-
-@dataclass(frozen=True)
-class Dimensions(Displayed):
-    """The shape of a class and its dimensions; `result["graph"]` picks one. `stopped` explains a gap."""
-
-    hypotheses: int
-    points: int
-    labels: tuple[Label, ...]
-    perturbed: bool
-    dimensions: tuple[Dimension, ...]
-    stopped: Stop | None
-    seconds: float
-
-    @property
-    def exact(self) -> bool:
-        return all(dimension.exact for dimension in self.dimensions)
-
-    def __getitem__(self, name: str) -> Dimension:
-        return {dimension.name: dimension for dimension in self.dimensions}[name]
+class _Settled(Exception):
+    """The dimensions that were asked for are known, though others that bound them may not be."""
 
 
 def dims(
@@ -88,11 +42,12 @@ def dims(
     threads: int | None = None,
     progress: Callable[[Mapping[str, tuple[int, int]]], None] | None = None,
 ) -> Dimensions:
-    """The VC, graph, Natarajan, AG and AN dimensions, exactly; intervals after a timeout or Ctrl-C.
+    """The VC, graph, Natarajan, AG, AN, DS and Littlestone dimensions, exactly; intervals after a timeout or Ctrl-C.
 
     `hypotheses` and `perturbation` are what `hypothesis_class` takes; `hypotheses` may also be a path.
     VC needs at most two labels. AG and AN are left out when there is no perturbation, unless `only` names
-    them: it is then the identity. `progress` is called now and then with the intervals so far.
+    them: it is then the identity. DS and Littlestone are computed only when it names them.
+    `progress` is called now and then with the intervals so far.
     """
     start, deadline = time.monotonic(), Deadline(timeout)
     if engine not in ("search", "z3"):
@@ -102,9 +57,16 @@ def dims(
     if isinstance(hypotheses, str | os.PathLike):
         hypotheses = read_class(hypotheses)
     H = hypothesis_class(hypotheses, perturbation=perturbation)
-    questions = {name: _question(H, NOTIONS[name]) for name in _wanted(H, only)}
+    questions = {name: _question(H, ALL_NOTIONS[name]) for name in _wanted(H, only)}
     high = counting_bound(len(set(H.table)), H.points)
-    brackets = {question: Bracket(*question, high) for question in sorted(set(questions.values()))}
+    if engine == "z3" and not questions.keys() <= NOTIONS.keys():
+        raise BoundcheckError("The DS and Littlestone dimensions need the default engine, search.")
+    bounding = [_question(H, NOTIONS[name]) for name in ("natarajan", "graph") if "ds" in questions]
+    brackets = {
+        (paired, adversarial, shape): Bracket(paired, adversarial, high, shape)
+        for paired, adversarial, shape in sorted({*questions.values(), *bounding})
+    }
+    wanted = [brackets[question] for question in questions.values()]
     link(list(brackets.values()))
 
     def on_turn() -> None:
@@ -113,14 +75,15 @@ def dims(
 
     stopped: Stop = "timeout" if engine == "z3" and timeout else "memory"
     try:
-        _narrow(H, list(brackets.values()), engine, deadline, threads, on_turn)
+        with suppress(_Settled):
+            _narrow(H, list(brackets.values()), wanted, engine, deadline, threads, on_turn)
     except OutOfTime:
         stopped = "timeout"
     except KeyboardInterrupt:
         stopped = "interrupt"
     except MemoryError:
         stopped = "memory"
-    found = tuple(_certify(H, name, brackets[question]) for name, question in questions.items())
+    found = tuple(certified(H, name, brackets[question]) for name, question in questions.items())
     return Dimensions(
         hypotheses=H.hypotheses,
         points=H.points,
@@ -134,16 +97,16 @@ def dims(
 
 def dimension(H: HypothesisClass, name: str) -> int:
     """One dimension as a number, however long it takes. Small classes take microseconds."""
-    if H.hypotheses * H.points <= _SMALL_ENTRIES:
+    if H.hypotheses * H.points <= _SMALL_ENTRIES and name in NOTIONS:
         _wanted(H, [name])
-        notion = NOTIONS[name]
+        notion = ALL_NOTIONS[name]
         with suppress(OutOfSteps):
             return _small_dimension(corrupted_table(H) if notion.adversarial else H.table, notion.paired)
     result = dims(H, only=[name])
     if result.stopped == "interrupt":
         raise KeyboardInterrupt
     if not result.exact:
-        raise LimitError(f"The {NOTIONS[name].title} dimension of this class needs too much memory.")
+        raise LimitError(f"The {ALL_NOTIONS[name].title} dimension of this class needs too much memory.")
     return result[name].low
 
 
@@ -164,28 +127,30 @@ def _wanted(H: HypothesisClass, only: str | Iterable[str] | None) -> list[str]:
     words = only.split(",") if isinstance(only, str) else only
     names = [name for word in words if (name := str(word).strip().lower())]
     if not names:
-        raise BoundcheckError(f"only must name at least one of {', '.join(NOTIONS)}.")
+        raise BoundcheckError(f"only must name at least one of {', '.join(ALL_NOTIONS)}.")
     for name in names:
-        if name not in NOTIONS:
-            raise BoundcheckError(f"There is no dimension '{name}'.{did_you_mean(name, NOTIONS)}")
+        if name not in ALL_NOTIONS:
+            raise BoundcheckError(f"There is no dimension '{name}'.{did_you_mean(name, ALL_NOTIONS)}")
     if "vc" in names and not binary:
         raise BoundcheckError(
             f"The VC dimension needs two labels, and this class has {len(H.labels)}. "
             "The graph and Natarajan dimensions generalise it."
         )
-    return [name for name in NOTIONS if name in names]
+    return [name for name in ALL_NOTIONS if name in names]
 
 
-def _question(H: HypothesisClass, notion: Notion) -> tuple[bool, bool]:
-    """Whether to search with pairs, and on the corrupted table. Dimensions that coincide share a search."""
+def _question(H: HypothesisClass, notion: Notion) -> tuple[bool, bool, Shape]:
+    """Whether to search with pairs, on the corrupted table, and for what. Equal dimensions share a search."""
     adversarial = notion.adversarial and H.perturbation is not None
     two_valued = len(H.labels) == 2 and not adversarial and min(map(min, H.table)) >= 0
-    return notion.paired or two_valued, adversarial
+    binary_ds = notion.shape == "cube" and len(H.labels) <= 2  # a pseudo-cube with two labels is a cube
+    return notion.paired or two_valued, adversarial, "set" if binary_ds else notion.shape
 
 
 def _narrow(
     H: HypothesisClass,
     brackets: list[Bracket],
+    wanted: list[Bracket],
     engine: str,
     deadline: Deadline,
     threads: int | None,
@@ -195,43 +160,31 @@ def _narrow(
     tables = {bracket: corrupted if bracket.adversarial else H.table for bracket in brackets}
     for bracket, table in tables.items():
         bracket.at_most(counting_bound(len(set(table)), H.points), "counting")
+    sets = {bracket: table for bracket, table in tables.items() if bracket.shape == "set"}
+    others = {
+        bracket: _SEARCHES[bracket.shape](bracket, Problem(H.table, paired=True, deadline=deadline))
+        for bracket in brackets
+        if bracket not in sets
+    }
+
+    def take_turn() -> None:
+        """The searches for pseudo-cubes and trees run between the turns of the others."""
+        for search in others.values():
+            for _ in islice(search, _STEPS_OF_A_TURN):
+                deadline.check()
+        on_turn()
+        if not any(bracket.open for bracket in wanted):
+            raise _Settled
+
+    for _ in range(_TURNS_ALONE if others else 0):
+        take_turn()
     if engine == "z3":
         from boundcheck.papers.learnability.solver import narrow_by_z3
 
-        narrow_by_z3(tables, deadline)
+        narrow_by_z3(sets, deadline)
     else:
         from boundcheck.papers.learnability.search import narrow_by_search
 
-        narrow_by_search(tables, deadline, threads, on_turn)
-
-
-def _certify(H: HypothesisClass, name: str, bracket: Bracket) -> Dimension:
-    """Find a hypothesis for every pattern, by the definition and on the class as it was given."""
-    notion = NOTIONS[name]
-    found = sorted(bracket.found)
-    points = [point for point, _ in found]
-    choice = [codes if notion.paired else codes[:1] for _, codes in found]
-    first: dict[tuple[bool | None, ...], int] = {}
-    for row, g in enumerate(H.table):
-        first.setdefault(pattern_of(H, notion, g, points, choice), row)
-    if not first.keys() >= set(patterns(len(points))) or bracket.low > bracket.high:
-        raise AssertionError(f"The {notion.title} witness fails its definition. This is a bug in boundcheck.")
-
-    def seen(row: int, point: int) -> Label | None:
-        codes = {H.table[row][z] for z in (H.neighbours(point) if notion.adversarial else (point,))}
-        return H.label(codes.pop()) if len(codes) == 1 else None
-
-    return Dimension(
-        name=name,
-        low=bracket.low,
-        high=bracket.high,
-        basis=bracket.basis,
-        points=tuple(map(H.point_name, points)),
-        labels=tuple((H.labels[f[0]], H.labels[f[1]]) if notion.paired else H.labels[f[0]] for f in choice),
-        realisations=tuple(
-            Realisation(
-                pattern, H.hypothesis_name(first[pattern]), tuple(seen(first[pattern], x) for x in points)
-            )
-            for pattern in patterns(len(points))
-        ),
-    )
+        narrow_by_search(sets, deadline, threads, take_turn)
+    while any(bracket.open for bracket in others):
+        take_turn()

@@ -73,10 +73,7 @@ def _glance(bracket: Bracket, problem: Problem) -> None:
 
 
 def _record(bracket: Bracket, size: int, found: list[Item] | None) -> None:
-    if found is None:
-        bracket.at_most(size - 1, "search")
-    else:
-        bracket.shattered([(item.point, item.codes) for item in found])
+    bracket.record(size, None if found is None else [(item.point, item.codes) for item in found])
 
 
 def _turns(bracket: Bracket, problem: Problem, pool: ThreadPoolExecutor, threads: int) -> Iterator[None]:

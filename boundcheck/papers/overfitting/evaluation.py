@@ -16,7 +16,7 @@ from boundcheck.exact.enclosure import Enclosure, precision
 from boundcheck.papers.overfitting import algorithms, closed_forms, simulation
 from boundcheck.papers.overfitting.arguments import Count, checked_sizes, read_count, read_share
 from boundcheck.papers.overfitting.enumeration import Tally, Transcript, can_list_labelings, explore
-from boundcheck.papers.overfitting.game import Attack, Rules
+from boundcheck.papers.overfitting.game import Attack, Game, Labels, Rules
 from boundcheck.papers.overfitting.geometry import Support, phi_min
 from boundcheck.papers.overfitting.knockout import knockout, knockout_value
 from boundcheck.papers.overfitting.loading import loaded_attack, split_reference
@@ -28,7 +28,19 @@ from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean, require_integer
 from boundcheck.runtime.workers import Worker, WorkerLost
 
-BUILT_IN: dict[str, Attack] = {"small": algorithms.small, "big": algorithms.big, "knockout": knockout}
+
+def _race(game: Game) -> Labels:
+    from boundcheck.papers.overfitting.race import race  # numba is slow to load
+
+    return race(game)
+
+
+BUILT_IN: dict[str, Attack] = {
+    "small": algorithms.small,
+    "big": algorithms.big,
+    "knockout": knockout,
+    "race": _race,
+}
 MAX_SIMULATED_POINTS = 10**7
 MAX_TRANSCRIPTS = 100_000
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -108,8 +120,8 @@ def attack(
 ) -> AttackResult:
     """The mean accuracy of an attack with k queries on n points with m classes.
 
-    `player` is a function of a `Game`, a built-in name (`small`, `big`, `knockout`), `FILE.py:NAME`, or a
-    strategy (or its JSON file), which brings its own k, n and m. Points are separated unless there is a
+    `player` is a function of a `Game`, a built-in name (`small`, `big`, `knockout`, `race`), `FILE.py:NAME`,
+    or a strategy (or its JSON file), which brings its own k, n and m. Points are separated unless there is a
     `mask`, the chance that each is robust, or a `support`. Built-in attacks use their closed form, unless
     `exhaustive` or `transcripts` asks for enumeration. `simulate` plays that many random games instead.
     At the `timeout` or at Ctrl-C the result is an interval; a function is only stopped between games.
@@ -129,6 +141,8 @@ def attack(
             raise LimitError(f"A simulation may have at most {MAX_SIMULATED_POINTS:,} points.")
         runs = read_count("simulate", simulate, at_least=1)
         blank = replace(blank, method="simulation", runs=runs, seed=require_integer("seed", seed, at_least=0))
+    elif player == "race":
+        raise BoundcheckError("The race attack has no exact evaluation. Use --simulate RUNS for an estimate.")
     elif not (exhaustive or transcripts) and _has_closed_form(player, oracle):
         blank = replace(blank, method="closed form")
     job = _Job(player, rules, oracle, blank, transcripts, limited=timeout is None)

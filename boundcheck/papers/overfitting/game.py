@@ -99,6 +99,12 @@ def _read_labels(labels: Any, rules: Rules, query: int | None) -> Labels:
     """The labels of a query, or of the output when `query` is None."""
     what = "The attack's output" if query is None else f"Query {query}"
     if isinstance(labels, np.ndarray):
+        if (
+            labels.shape == (rules.n,)
+            and labels.dtype == np.int64
+            and 0 <= labels.min() <= labels.max() < rules.m
+        ):
+            return labels.copy()
         labels = labels.tolist()
     if not isinstance(labels, Iterable) or isinstance(labels, str | Set | Mapping):
         raise BoundcheckError(f"{what} must be a list of {rules.n} labels, not {reprlib.repr(labels)}.")

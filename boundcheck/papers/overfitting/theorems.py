@@ -91,6 +91,17 @@ THEOREM4_REPAIRED = _define(
     "floor(1 + k/(36*log(m))) <= n",
     "k == m*floor(k/m)",
 )
+THEOREM4_ALGORITHM = _define(
+    "theorem4_algorithm",
+    "k n m phi c",
+    "theorem4(k, n, m, phi, c)",
+    "phi == 1",
+    "k > 18*m*log(m)",
+    "floor(1 + k/(9*log(m))) <= n",
+    "k == m*floor(k/m)",
+)
+# Bernstein's bound on the chance that a given wrong label scores as much as the true one in Algorithm 3.
+_define("rival_wins", "k m t", "exp(-k/(4*(t - 1) + 2*m/3))", "k >= 1", "m >= 2", "t >= 1")
 
 # Every integer s gives an upper bound on h, and the tail bound is the least of them.
 TAIL_AT = _define(

@@ -12,7 +12,7 @@ from flint import fmpq
 from boundcheck.algebra.context import Fact
 from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
-from boundcheck.claims.problem import Problem
+from boundcheck.claims.problem import Citation, Problem
 from boundcheck.exact.outcomes import Undecided
 from boundcheck.exact.rationals import to_fmpq
 from boundcheck.kernel import points, theorems
@@ -47,9 +47,11 @@ class ProvedLemma:
 class Prover:
     """Its searches raise `OutOfTime` when their budget ends, and return None when their ideas do."""
 
-    def __init__(self, problem: Problem, lemmas: Sequence[ProvedLemma] = ()) -> None:
+    def __init__(
+        self, problem: Problem, lemmas: Sequence[ProvedLemma] = (), facts: Sequence[Citation] = ()
+    ) -> None:
         self._problem = problem
-        self._lemmas = lemmas
+        self._lemmas, self._facts = lemmas, facts
         self.open_goal = ""
         """After a search for a proof has failed: the step that it could not close."""
         self._library = theorems.as_lemmas([(lemma.problem, lemma.finding) for lemma in lemmas])
@@ -155,7 +157,8 @@ class Prover:
     def _search(
         self, problem: Problem, target: Expr | Fact, budget: Budget, pause: Callable[[], None] = lambda: None
     ) -> Step | None:
-        requests = [(name, lemma.values) for name, lemma in zip(self._library, self._lemmas, strict=True)]
+        requests = [(fact.lemma, fact.values) for fact in self._facts]
+        requests += [(name, lemma.values) for name, lemma in zip(self._library, self._lemmas, strict=True)]
 
         def lemma_plans(goal: Goal) -> Iterator[Any]:
             return citations(goal, problem, requests)

@@ -6,6 +6,7 @@ from itertools import islice, permutations
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.claims.problem import Problem
 from boundcheck.kernel.goals import Goal, Lemma
+from boundcheck.kernel.library import CLASSICAL
 from boundcheck.language.tree import Expr, Op, Var, fresh_name, substitute, variables, walk
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.algebra import cited
@@ -21,7 +22,8 @@ _MOST_INSTANCES = 4
 def citations(goal: Goal, problem: Problem, requests: list[Request]) -> Iterator[Plan]:
     """For each likely instance: the citation, or a split on an assumption that holds only in part."""
     for name, given in requests:
-        lemma = goal.library.lemmas[name]
+        if (lemma := CLASSICAL.get(name) or goal.library.lemmas.get(name)) is None:
+            continue
         plans = (_citation(goal, name, lemma, values) for values in _instances(goal, problem, lemma, given))
         yield from islice(dict.fromkeys(filter(None, plans)), _MOST_INSTANCES)
 

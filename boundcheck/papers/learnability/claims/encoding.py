@@ -4,22 +4,25 @@ There is a Boolean for each of the k^n functions (is it in the class?) and for e
 U(x)?). Limits on dimensions are asserted only as models break them. A lower limit becomes slots that pick a
 shattered set; an upper limit forbids the one shattered set that the model has. Every assertion follows from
 the limits, so "none" is sound however few were made; a class is returned only once it has been measured.
+Limits on the Littlestone dimension, and lower ones on the DS dimension, are small enough to assert whole.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, permutations, product
 from typing import Any
 
 from boundcheck.exact.outcomes import TooLarge
+from boundcheck.papers.learnability.brackets import Found
 from boundcheck.papers.learnability.claims.gates import FALSE, TRUE, Gates
 from boundcheck.papers.learnability.claims.profiles import DIMENSIONS, Limits, Measure
 from boundcheck.papers.learnability.claims.ranges import PERTURBATION, ClassRange
 from boundcheck.papers.learnability.claims.vocabulary import FUNCTIONS
-from boundcheck.papers.learnability.classes import HypothesisClass
-from boundcheck.papers.learnability.definition import NOTIONS
+from boundcheck.papers.learnability.classes import HypothesisClass, Table
+from boundcheck.papers.learnability.cubes import cube_on, find_cube
+from boundcheck.papers.learnability.definition import ALL_NOTIONS, NOTIONS
 from boundcheck.papers.learnability.items import PlainSearch, Problem
 from boundcheck.papers.learnability.robust import corrupted_table
 from boundcheck.runtime.budget import Budget
@@ -58,20 +61,25 @@ class Question:
         self.arcs = self._make_arcs(allowed)
         self._dimensions = sorted(
             (limit for limit in limits if limit[0].function in DIMENSIONS),
-            key=lambda limit: (-limit[1], not NOTIONS[limit[0].function].paired),
+            key=lambda limit: (-limit[1], not ALL_NOTIONS[limit[0].function].paired),
         )
         self.fewest_members = 2 ** self._dimensions[0][1] if self._dimensions else 1
-        self._derived = cache(self._derive)
+        self._derived, self._tree = cache(self._derive), cache(self._has_tree)
 
         gates.require(gates.between(self.members, 1, allowed.most_hypotheses(points, labels)))
         for measure, low, high in limits:
             if measure.function not in DIMENSIONS:
                 gates.require(gates.between(self._counted(measure), low, high))
-        if self._dimensions:
+            elif measure.function == "littlestone":
+                gates.require(self._tree(measure.of.steps, low, frozenset()))
+                gates.require(-self._tree(measure.of.steps, high + 1, frozenset()))
+            elif measure.function == "ds":
+                self._require_pseudo_cube(measure, low)
+        if sets := [limit for limit in self._dimensions if limit[0].function in NOTIONS]:
             plain = not self._perturbed and all(
                 m.function != "labels" and not m.of.steps for m, _, _ in limits
             )
-            self._require_first_points_shattered(*self._dimensions[0][:2], independent_labels=plain)
+            self._require_first_points_shattered(*sets[0][:2], independent_labels=plain)
 
     def find(self, *conditions: int) -> HypothesisClass | None:
         """A class within the limits for which these literals hold too, or None if there is none."""
@@ -204,14 +212,70 @@ class Question:
             sides.append([(side(row, 0), side(row, 1)) for row in range(len(self.members))])
         gates.require(self._shattered(sides))
 
+    def _realised(self, steps: tuple[str, ...], examples: Collection[tuple[int, int]]) -> int:
+        """Some member gives each of these points its label."""
+        gates, has = self.gates, self._derived(steps).has
+        gates.budget.spend(len(self.members))
+        return gates.any_of(
+            gates.all_of((member, *(has(row, x, y) for x, y in examples)))
+            for row, member in enumerate(self.members)
+        )
+
+    def _has_tree(self, steps: tuple[str, ...], depth: int, path: frozenset[tuple[int, int]]) -> int:
+        """The members that follow the path shatter a tree of this depth."""
+        if depth == 0:
+            return self._realised(steps, path)
+        gates, unknown, used = self.gates, self._derived(steps), {x for x, _ in path}
+        return gates.any_of(
+            gates.all_of(self._tree(steps, depth - 1, path | {(x, y)}) for y in pair)
+            for x in range(len(unknown.origins))
+            if x not in used
+            for pair in combinations(range(unknown.labels), 2)
+        )
+
+    def _require_pseudo_cube(self, measure: Measure, size: int) -> None:
+        """On some set of this size, a variable for each labelling says whether it is in the pseudo-cube."""
+        gates, unknown, chosen = self.gates, self._derived(measure.of.steps), []
+        for points in combinations(range(len(unknown.origins)), size):
+            cube = {h: gates.fresh() for h in product(range(unknown.labels), repeat=size)}
+            for h, inside in cube.items():
+                neighbours = (
+                    gates.any_of(cube[(*h[:i], y, *h[i + 1 :])] for y in range(unknown.labels) if y != h[i])
+                    for i in range(size)
+                )
+                given = self._realised(measure.of.steps, list(zip(points, h, strict=True)))
+                gates.require(gates.any_of((-inside, gates.all_of((given, *neighbours)))))
+            chosen += cube.values()
+        gates.require(gates.any_of(chosen))
+
+    def _has_no_pseudo_cube(self, measure: Measure, problem: Problem, table: Table, size: int) -> bool:
+        """If the class has one on so many points, forbid it."""
+        search = find_cube(problem, size)
+        try:
+            while True:
+                next(search)
+        except StopIteration as end:
+            found: Found | None = end.value
+        if found is not None:
+            points = [point for point, _ in found]
+            examples = (list(zip(points, h, strict=True)) for h in cube_on(table, found))
+            self.gates.require(
+                -self.gates.all_of(self._realised(measure.of.steps, each) for each in examples)
+            )
+        return found is None
+
     def _meets(self, H: HypothesisClass, measure: Measure, low: int, high: int) -> bool:
         """Whether the class is within this limit. If not, assert a consequence of the limit that rules it out."""
+        if measure.function == "littlestone":  # both of its limits were asserted at the start
+            return True
         for step in measure.of.steps:
             H = next(each for each in FUNCTIONS if each.name == step).compute(H)
-        notion, budget = NOTIONS[measure.function], self.gates.budget
+        notion, budget = ALL_NOTIONS[measure.function], self.gates.budget
         budget.spend(100 + 4 * H.hypotheses * H.points)
         table = corrupted_table(H) if notion.adversarial else H.table
         problem, search = Problem(table, paired=notion.paired, deadline=budget.deadline), PlainSearch(2**62)
+        if measure.function == "ds":
+            return self._has_no_pseudo_cube(measure, problem, table, high + 1)
         if excess := search.find(sorted(problem.items(high + 1), key=lambda item: item.point), high + 1):
             self.gates.require(
                 -self._shattered(self._sides(measure, (item.point, item.codes)) for item in excess)

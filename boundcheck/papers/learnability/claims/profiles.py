@@ -20,7 +20,7 @@ from boundcheck.language.signatures import Function
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
 
-DIMENSIONS = ("graph", "natarajan", "ag", "an")
+DIMENSIONS = ("graph", "natarajan", "ag", "an", "ds", "littlestone")
 _STEPS = ("corrupt", "corrupt_partial", "loss_class")
 
 

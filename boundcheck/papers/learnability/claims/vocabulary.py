@@ -14,7 +14,7 @@ from boundcheck.language.signatures import Function, Kind
 from boundcheck.papers import learnability
 from boundcheck.papers.learnability import HypothesisClass, sample_complexity
 from boundcheck.papers.learnability.claims.ranges import ALL_SYMMETRIES, LABEL_NAMES, POINT_NAMES, ROW_ORDER
-from boundcheck.papers.learnability.definition import NOTIONS, by_definition
+from boundcheck.papers.learnability.definition import ALL_NOTIONS, by_definition
 from boundcheck.papers.learnability.geometry import Points, read_points
 from boundcheck.papers.learnability.measure import dimension
 from boundcheck.papers.learnability.robust import risk_gap
@@ -95,9 +95,9 @@ FUNCTIONS: tuple[Function, ...] = (
             Kind.INTEGER,
             partial(dimension, name=name),
             _searching,
-            ALL_SYMMETRIES if name in ("graph", "natarajan") else _NAMES,
+            _NAMES if notion.adversarial else ALL_SYMMETRIES,
         )
-        for name in NOTIONS
+        for name, notion in ALL_NOTIONS.items()
         if name != "vc"
     ),
     Function("ag_by_definition", _H, Kind.INTEGER, partial(by_definition, name="ag"), _defining, _NAMES),
