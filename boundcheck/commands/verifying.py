@@ -1,7 +1,7 @@
 """`verify`: replay a certificate, with no search."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boundcheck.claims.claim import Claim
@@ -30,11 +30,15 @@ class Entry:
     reason: str = ""
     finished: bool = True
     """False when the replay was stopped, so that the entry is neither accepted nor refused."""
+    no_export: str = ""
+    """Why a valid entry is missing from the file for Coq, if one was asked for."""
 
 
 @dataclass(frozen=True)
 class Verification(Displayed):
     entries: tuple[Entry, ...]
+    coq: str | None = None
+    """A file for Coq with a theorem for each entry that has an export, if it was asked for and there is one."""
 
     @property
     def valid(self) -> bool:
@@ -52,13 +56,12 @@ class Verification(Displayed):
 
     @property
     def exit_code(self) -> int:
-        return worst(
-            PASSED if each.valid else FAILED if each.finished else UNSETTLED for each in self.entries
-        )
+        codes = [PASSED if each.valid else FAILED if each.finished else UNSETTLED for each in self.entries]
+        return worst([*codes, *(UNSETTLED for each in self.entries if each.no_export)])
 
 
-def verify(certificate: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> Verification:
-    """Check the evidence in a certificate file again. Each entry has `timeout` seconds."""
+def verify(certificate: FilePath, *, timeout: float = DEFAULT_TIMEOUT, coq: bool = False) -> Verification:
+    """Check the evidence in a certificate file again, and with `coq` export it. Each entry has `timeout` seconds."""
     require_timeout(timeout)
     tables = read_certificate(read_text(certificate, max_bytes=MAX_CERTIFICATE_BYTES))
     outcomes = run_tasks([Task(_replayed, (table, timeout), timeout) for table in tables])
@@ -82,7 +85,35 @@ def verify(certificate: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> Verifi
                     leaves=finding.leaves,
                 )
             )
-    return Verification(tuple(entries))
+    return _with_coq(entries, tables, timeout) if coq else Verification(tuple(entries))
+
+
+def _with_coq(entries: list[Entry], tables: list[Any], timeout: float) -> Verification:
+    from boundcheck.export.document import Item, document
+
+    valid = [place for place, entry in enumerate(entries) if entry.valid]
+    names = {place: f"claim_{place + 1}" if len(entries) > 1 else "claim" for place in valid}
+    outcomes = run_tasks([Task(_exported, (tables[place], names[place]), timeout) for place in valid])
+    items = []
+    for place, outcome in zip(valid, outcomes, strict=True):
+        if isinstance(outcome.last, Item):
+            items.append(outcome.last)
+        else:
+            entries[place] = replace(entries[place], no_export=outcome.last or outcome.reason)
+    return Verification(tuple(entries), document(items) if items else None)
+
+
+def _exported(table: Any, name: str) -> Iterator[object]:
+    """An item of the file, or the reason why there is none."""
+    from boundcheck.export.document import Item
+    from boundcheck.export.syntax import NoExport
+    from boundcheck.export.theorems import export
+
+    claim = Claim.from_table(table["claim"])
+    try:
+        yield Item(name, claim, table["verdict"], export(claim, table["verdict"], table["evidence"], name))
+    except NoExport as reason:
+        yield str(reason)
 
 
 def _replayed(table: Any, timeout: float) -> Iterator[Replay]:

@@ -8,7 +8,7 @@ from boundcheck.commands.verifying import Verification
 from boundcheck.report.check import claim_lines, print_hanging, print_indented
 from boundcheck.report.terminal import console, plain, print_json
 from boundcheck.runtime.errors import BoundcheckError
-from boundcheck.runtime.files import write_whole
+from boundcheck.runtime.files import require_writable, write_whole
 
 _WIDTH = 9
 
@@ -18,6 +18,14 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise BoundcheckError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
+def require_coq_file(file: Path) -> None:
+    if not re.fullmatch(r"[^\W\d]\w*\.v", file.name):
+        raise BoundcheckError(
+            f"coqc would refuse the name {file.name}. Use letters, digits and _, from a letter on, as in proof.v."
+        )
+    require_writable(file)
 
 
 def write_leaves(result: Verification, folder: Path) -> list[Path]:
@@ -31,9 +39,11 @@ def write_leaves(result: Verification, folder: Path) -> list[Path]:
     return paths
 
 
-def print_verification(result: Verification, written: Sequence[Path] | None, *, as_json: bool) -> None:
+def print_verification(
+    result: Verification, written: Sequence[Path] | None, coq: Path | None, *, as_json: bool
+) -> None:
     if as_json:
-        fields = ("id", "valid", "verdict", "scope", "trusts", "reason")
+        fields = ("id", "valid", "verdict", "scope", "trusts", "reason", *["no_export"] * bool(coq))
         print_json(
             {
                 "valid": result.valid,
@@ -42,6 +52,7 @@ def print_verification(result: Verification, written: Sequence[Path] | None, *, 
                 "entries": [{name: getattr(entry, name) for name in fields} for entry in result.entries],
             }
             | ({} if written is None else {"smtlib": list(map(str, written))})
+            | ({} if coq is None else {"coq": result.coq and str(coq)})
         )
         return
     out = console()
@@ -55,9 +66,16 @@ def print_verification(result: Verification, written: Sequence[Path] | None, *, 
             for key, text in claim_lines(entry.claim):
                 print_hanging(out, plain(" " * _WIDTH + key.ljust(8), "dim"), text)
             print_indented(out, [f"Trusts: {', '.join(entry.trusts)}."], _WIDTH)
+            print_indented(
+                out, [f"Not for Coq: {entry.no_export}."] * bool(entry.no_export), _WIDTH, "yellow"
+            )
         else:
             word, style = ("invalid", "bold red") if entry.finished else ("stopped", "bold yellow")
             print_hanging(out, plain(word.ljust(_WIDTH), style), f"{entry.id}: {entry.reason}")
     if written is not None:
         where = f" to {written[0].parent}" if written else ""
         print_indented(out, [f"Wrote {len(written)} SMT-LIB file{'s' * (len(written) != 1)}{where}."], 0)
+    if coq is not None:
+        count = sum(entry.valid and not entry.no_export for entry in result.entries)
+        done = f"Wrote {count} theorem{'s' * (count != 1)} to {coq}. Check {'it' if count == 1 else 'them'} with coqc."
+        print_indented(out, [done if count else f"{coq} was not written."], 0)
