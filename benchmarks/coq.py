@@ -36,7 +36,9 @@ def compiled(file, timeout):
     """What went wrong, if anything, and the seconds that it took."""
     started = time.monotonic()
     try:
-        done = subprocess.run(["coqc", "-q", file.name], cwd=file.parent, capture_output=True, timeout=timeout)
+        done = subprocess.run(
+            ["coqc", "-q", file.name], cwd=file.parent, capture_output=True, timeout=timeout
+        )
         fault = "Coq refuses: " + " ".join(done.stderr.decode().split())[:300] if done.returncode else ""
     except subprocess.TimeoutExpired:
         fault = "Coq runs out of time"
@@ -67,14 +69,17 @@ def measure(path, folder, options):
     causes = Counter(re.split("[:`]| of [^te]", fault)[0] for fault in faults.values() if fault)
     seconds = median([job.result()[1] for job in compiling.values()] or [0])
     print(
-        f"{path.name}: Coq accepts {len(faults) - causes.total()} of {len(faults)} verdicts, in a median of {seconds:.1f} s;",
+        f"{path.name}: Coq accepts {len(faults) - causes.total()} of {len(faults)} verdicts,",
+        f"in a median of {seconds:.1f} s;",
         f"{len(claims) - len(covered)} claims use other constructs. {json.dumps(causes)}",
         flush=True,
     )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--only", default="*", help="a pattern for the ids")
     parser.add_argument("--keep", type=Path, help="leave the certificates and Coq's files here")

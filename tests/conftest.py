@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import signal
 from dataclasses import dataclass
 
@@ -39,3 +41,16 @@ def cli(capsys):
         return Outcome(code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def program(request):
+    """Finds a program that the package does not need, for a test marked `external`. Only CI must have them all."""
+    assert request.node.get_closest_marker("external")
+
+    def find(*names):
+        if (path := next(filter(None, map(shutil.which, names)), None)) is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+        return path
+
+    return find

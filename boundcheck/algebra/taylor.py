@@ -78,7 +78,8 @@ def _applied(atom: Atom, inner: arb_series) -> arb_series:
     if atom.kind == "exp":
         return inner.exp()
     if atom.function and atom.kind in ("sin", "cos", "atan", "asin", "erfc"):
-        return atom.function.ball(inner)
+        series: arb_series = atom.function.ball(inner)
+        return series
     raise ValueError
 
 

@@ -1,7 +1,7 @@
 """What a claim was read as, in words, and notes on readings that the writer may not have meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from boundcheck.claims.problem import Problem
 from boundcheck.claims.sorts import DECLARABLE
@@ -20,8 +20,12 @@ _LOOK_LIKE_CONSTANTS = {
 }
 
 
-def reading(problem: Problem) -> str:
-    """Such as "for all integer n, real x and sequences a"."""
+def reading(problem: Problem, mark: str = "") -> str:
+    """Such as "for all integer n, real x and sequences a", with the mark on both sides of each name."""
+
+    def listing(names: Iterable[str]) -> str:
+        return ", ".join(f"{mark}{name}{mark}" for name in names)
+
     fixed = problem.constants.keys() | problem.parameters
     groups = {
         "integer": [name for name in problem.variables if name in problem.integers and name not in fixed],
@@ -33,11 +37,11 @@ def reading(problem: Problem) -> str:
         "laws of": [name for names in problem.laws.values() for name in names],
         "classes": [each.name for each in problem.classes],
     }
-    parts = [f"{words} {', '.join(names)}" for words, names in groups.items() if names]
+    parts = [f"{words} {listing(names)}" for words, names in groups.items() if names]
     listed = " and ".join(filter(None, ["; ".join(parts[:-1]), *parts[-1:]]))
     quantifiers = (
-        ("for all", ", ".join(sorted(problem.parameters))),
-        ("for some", ", ".join(problem.constants)),
+        ("for all", listing(sorted(problem.parameters))),
+        ("for some", listing(problem.constants)),
     )
     return ", ".join(f"{words} {names}" for words, names in (*quantifiers, ("for all", listed)) if names)
 

@@ -37,6 +37,9 @@ def command(
         list[str] | None, typer.Option(metavar="ID", help="Check only this claim of the files.")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the proof, and what it trusts.")] = False,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Print a lemma in LaTeX; with --explain, its proof too.")
+    ] = False,
     certificate: Certificate = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time for each claim.")] = 10,
     plot: Plot = None,
@@ -74,6 +77,7 @@ def command(
         lemmas=lemmas or (),
         timeout=timeout,
         explain=explain,
+        latex=latex,
         as_json=as_json,
         certificate=certificate,
         plot=plot,

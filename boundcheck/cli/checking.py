@@ -43,6 +43,7 @@ def run_check(
     lemmas: Sequence[Path] = (),
     timeout: float = 10,
     explain: bool = False,
+    latex: bool = False,
     as_json: bool = False,
     certificate: Path | None = None,
     plot: Path | None = None,
@@ -54,6 +55,8 @@ def run_check(
         raise BoundcheckError(
             f"The flag for '{next(iter(keys))}' needs a typed claim. In a file, set the key."
         )
+    if latex and as_json:
+        raise BoundcheckError("--latex and --json each take all of the output. Choose one.")
     require_outputs(plot=plot, html=html, certificate=certificate)
 
     from boundcheck.commands.checking import check_all
@@ -66,11 +69,17 @@ def run_check(
     if len(claims) == len(run.errors) == len(typed) == 1:
         raise BoundcheckError(run.errors[0].error)
 
-    from boundcheck.report.check import print_repair_advice, print_results
+    from boundcheck.report.check import print_errors, print_repair_advice, print_results
 
     with saving(run, plot=plot, html=html, certificate=certificate):
-        print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
-        if not as_json:
+        if latex:
+            from boundcheck.report.lemmas import lemmas as as_lemmas
+
+            print(as_lemmas(run, explain=explain))
+            print_errors(run.errors)
+        else:
+            print_results(run, as_json=as_json, explain=explain, named=len(claims) > 1 or not typed)
+        if not as_json and not latex:
             print_repair_advice(run)
     return run.exit_code
 

@@ -99,7 +99,7 @@ def _with_coq(entries: list[Entry], tables: list[Any], timeout: float) -> Verifi
         if isinstance(outcome.last, Item):
             items.append(outcome.last)
         else:
-            entries[place] = replace(entries[place], no_export=outcome.last or outcome.reason)
+            entries[place] = replace(entries[place], no_export=str(outcome.last or outcome.reason))
     return Verification(tuple(entries), document(items) if items else None)
 
 

@@ -75,7 +75,7 @@ class Interval:
 
     def __mul__(self, other: "Interval") -> "Interval":
         a, b, c, d = self.low, self.high, other.low, other.high
-        if a is b is not None and a != 0:  # a coefficient, by far the commonest factor
+        if a is b and a is not None and a != 0:  # a coefficient, by far the commonest factor
             low, high = (c, d) if a > 0 else (d, c)
             return Interval(None if low is None else a * low, None if high is None else a * high)
         if a is not None and b is not None and c is not None and d is not None:

@@ -378,7 +378,8 @@ class Bounds:
         tree, options = term_tree(own - value), "i_bisect z, i_depth 60"
 
         def by_interval() -> str:
-            return f"generalize {within(region, angle, inner)}; generalize {argument(angle)}; clear; intros z ?; interval with ({options})"
+            alone = f"generalize {within(region, angle, inner)}; generalize {argument(angle)}; clear"
+            return f"{alone}; intros z ?; interval with ({options})"
 
         return End(
             value,
@@ -402,7 +403,8 @@ def by_interval(region: "Region", tree: Expr, signs: Signs, tactic: Proof) -> Si
         if equation is None:
             return tactic()
         proof = region.script.have(to_coq(having(new, signs)), tactic)
-        return f"exact (sign_back {sign_name(signs)} {proof} {region.script.exact(to_coq(op('==', tree, new)), equation)})"
+        same = region.script.exact(to_coq(op("==", tree, new)), equation)
+        return f"exact (sign_back {sign_name(signs)} {proof} {same})"
 
     return Signed(signs, lambda: (tree, region.script.have(to_coq(having(tree, signs)), whole)))
 
@@ -436,6 +438,6 @@ def _ball(tree: Expr) -> arb:
         case Op("e" | "pi" as name):
             return arb.const_e() if name == "e" else arb.pi()
         case Op("exp" | "log" | "sin" | "cos" | "atan" as name, [inner]):
-            value: arb = getattr(_ball(inner), name)()
-            return value
+            image: arb = getattr(_ball(inner), name)()
+            return image
     return arb.nan()

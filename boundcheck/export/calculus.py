@@ -60,7 +60,8 @@ def monotone(at: Place) -> str:
     rise = joined("-", *(tree, first)[::way])
     risen = Signed(change, lambda: (rise, at.region.script.named(to_coq(having(rise, change)), proof)))
     total = (risen if way > 0 else -risen) + end.about_tree(start.known(end.region), first)
-    cancelled = f"(cancel_{'left' if way > 0 else 'right'} {sign_name(total.signs)} {argument(tree)} {argument(first)} {total.proof()})"
+    lemma = "cancel_left" if way > 0 else "cancel_right"
+    cancelled = f"({lemma} {sign_name(total.signs)} {argument(tree)} {argument(first)} {total.proof()})"
     return concluded(at, Signed(total.signs, lambda: (tree, cancelled)))
 
 
@@ -77,7 +78,8 @@ def concave(at: Place) -> str:
         return f"{first} /\\ {_slope_has(NOT_POSITIVE, name, slope, t)}"
 
     def body(region: Region) -> str:
-        return f"(conj {derivative_of(region, name, tree)[1]} {_slope_sign(region, name, slope, bending, NOT_POSITIVE)})"
+        derivative = derivative_of(region, name, tree)[1]
+        return f"(conj {derivative} {_slope_sign(region, name, slope, bending, NOT_POSITIVE)})"
 
     inside = [Fact(x - low, POSITIVE), Fact(high - x, POSITIVE)]
     theorem = _inside(at, name, fixed, inside, obligations, statement(name), body)

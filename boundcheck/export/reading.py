@@ -203,10 +203,11 @@ class Reading:
                 return joined("/", ONE, own), chained(fixed, whole, applied("eq_sym", "(Rmult_1_l _)"))
             if value > 0 and (elementary._modest(value) or not self.region.find(low, POSITIVE)):
                 root = op("^", held(base), Num(fmpq(1, value.q)))
-                fraction = equal(self.region, Num(value), joined("/", number(value.p), number(value.q)))
+                p, q = int(value.p), int(value.q)
+                fraction = equal(self.region, Num(value), joined("/", number(p), number(q)))
                 domain: Proof = lambda: self.sign(base, NOT_NEGATIVE)  # noqa: E731
-                proof = applied("power_root", value.q - 1, value.p - 1, domain, fraction)
-                return op("^", root, number(value.p)), chained(fixed, proof)
+                proof = applied("power_root", q - 1, p - 1, domain, fraction)
+                return op("^", root, number(p)), chained(fixed, proof)
         signs = self._choice(low, POSITIVE, ZERO, ANY - POSITIVE)
         if signs == POSITIVE:
             proof = applied("power_exp", argument(exponent), lambda: self.sign(base, POSITIVE))

@@ -255,7 +255,7 @@ class Region:
         )
 
     def anything(self, statement: Expr) -> Proof | None:
-        return self.absurd and applied("sign_none", argument(statement), self.absurd.proof)
+        return applied("sign_none", argument(statement), self.absurd.proof) if self.absurd else None
 
     def require(self, term: Term, signs: Signs) -> Known:
         if (found := self.find(term, signs)) is None:
@@ -275,7 +275,7 @@ class Region:
                 return known
         if proof := self.anything(having(term_tree(term), signs)):
             return self.by_lemma(term, term_tree(term), signs, proof)
-        return self.outer and self.outer.find(term, signs)
+        return self.outer.find(term, signs) if self.outer else None
 
     def _as_multiple(self, term: Term, fact: Known) -> Signed:
         quotient = term / fact.term
@@ -329,12 +329,12 @@ class Region:
             len(known.signs) > 1
             and len(polynomial.atoms) == 1
             and (atom := polynomial.atoms[0]).kind == "exp"
+            and polynomial in (atom.term - 1, 1 - atom.term)
         ):
-            if polynomial in (atom.term - 1, 1 - atom.term):
-                inner = self.signs(atom.args[0])
-                proof = applied("sign_exp", sign_name(inner.signs), inner.proof)
-                own = self.by_lemma(atom.term - 1, joined("-", atom_tree(atom), ONE), inner.signs, proof)
-                known = self.meet(known, own * number(-polynomial.constant))
+            inner = self.signs(atom.args[0])
+            proof = applied("sign_exp", sign_name(inner.signs), inner.proof)
+            own = self.by_lemma(atom.term - 1, joined("-", atom_tree(atom), ONE), inner.signs, proof)
+            known = self.meet(known, own * number(-polynomial.constant))
         if len(known.signs) > 1 and not polynomial.variables:
             known = self.meet(known, of_constant(self, term_tree(polynomial)))
         if len(known.signs) > 1:

@@ -63,7 +63,8 @@ def continuous(reading: Reading, name: str, tree: Expr, point: Expr) -> str:
         if parts := operations(part):
             proof = of(parts[0])
             for symbol, each in parts[1]:
-                proof = f"(cont_{_WORDS[symbol]} {proof} {of(each)}{f' {sign(each, NOT_ZERO)}' if symbol == '/' else ''})"
+                reasons = [proof, of(each), *([sign(each, NOT_ZERO)] if symbol == "/" else [])]
+                proof = f"(cont_{_WORDS[symbol]} {' '.join(reasons)})"
             return proof
         return stated(part)
 

@@ -97,6 +97,10 @@ def _statement(problem: Problem, verdict: str) -> str:
 
 
 def _proved(problem: Problem, evidence: Evidence, lemmas: Lemmas) -> str:
+    if evidence["kind"] == "enumeration" and not problem.variables:
+        script = Script((), lemmas)
+        given, concluded = _parts(problem, "proved")
+        return "intros.\n" * bool(given) + script.finish(at_point(Region(script), op("and", *concluded)))
     if evidence["kind"] != "proof":
         raise NoExport(f"there is no export of evidence of the kind `{evidence['kind']}`")
     cited = {f"lemma{place}": each for place, each in enumerate(evidence["lemmas"], start=1)}

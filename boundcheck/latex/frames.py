@@ -185,9 +185,8 @@ def _with_plain_unknowns(reading: Reading, index: Var, whole: bool) -> Reading:
             trees = tuple(replaced(tree, {term: plain.trees[0]}) for tree in reading.trees)
             new = isinstance(plain.trees[0], Var) and plain.trees[0].name not in names_in(*reading.trees)
             if new and unknown.name not in names_in(*trees):
-                kind = (
-                    {plain.trees[0].name: "vector"} if "vector" in reading.kinds.get(unknown.name, "") else {}
-                )  # type: ignore[union-attr]
+                is_vector = "vector" in reading.kinds.get(unknown.name, "")
+                kind = dict.fromkeys(names_in(plain.trees[0]), "vector") if is_vector else {}
                 reading = replace(
                     reading,
                     trees=trees,
@@ -271,7 +270,8 @@ def _opened(row: Row, place: int, frame: str, own: list[Unknown]) -> tuple[Row, 
     node, bracket = row[place], row[place + 1] if row[place + 1 :] and row[place + 1].fence else None
     if not (node.is_symbol or node.is_big):
         return None
-    inside, end = (), place + 2
+    inside: Row = ()
+    end = place + 2
     if not own and bracket and tex((node,)) == frame and not bracket.scripted:
         plain = bracket.fence == "[" and not is_condition(bracket.parts[0])
         inside = bracket.parts[0] if plain else _indicator(bracket.parts[0])

@@ -209,9 +209,11 @@ def _conventions(show: Expr, facts: Sequence[Fact], sides: Sides) -> Iterator[Fa
         )
         return (
             op(">", part, _ZERO)
-            if is_term and reading.kinds.get(min(variables(part.args[0]))) == "sequence"
+            if is_term
+            and isinstance(part, Op)
+            and reading.kinds.get(min(variables(part.args[0]))) == "sequence"
             else None
-        )  # type: ignore[union-attr]
+        )
 
     yield from (Fact(each, "convention") for each in dict.fromkeys(everywhere(show, step_size)))
 

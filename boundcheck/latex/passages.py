@@ -323,7 +323,10 @@ def _head(name: str) -> str:
 
 def _explains(sentence: Sentence) -> bool:
     """Whether it looks back on the display before it."""
-    looks_back = r"^\W*(?:here|where|in which|since|because)\b|\b(?:inequalit|equalit|step|line|identit|this (?:is|uses|follows|holds))"
+    looks_back = (
+        r"^\W*(?:here|where|in which|since|because)\b"
+        r"|\b(?:inequalit|equalit|step|line|identit|this (?:is|uses|follows|holds))"
+    )
     return bool(re.search(looks_back, sentence.gaps[0]))
 
 

@@ -46,6 +46,6 @@ def _print(result: object) -> None:
         case Sharp():
             print_sharp(result, as_json=False)
         case Verification():
-            print_verification(result, None, as_json=False)
+            print_verification(result, None, None, as_json=False)
         case _:
             raise TypeError(f"{type(result).__name__} has no display")

@@ -9,6 +9,7 @@ from boundcheck import __version__
 from boundcheck.commands.auditing import Audit
 from boundcheck.commands.results import Result, Results
 from boundcheck.commands.scanning.results import Scan
+from boundcheck.report.arguments import paragraphs
 from boundcheck.report.audit import COVERS, STATUSES, on_paper, statement_text
 from boundcheck.report.check import abridged, proof_lines, summary, verdict_lines
 from boundcheck.report.terminal import printable
@@ -74,6 +75,7 @@ def _templates() -> Environment:
         abridged=abridged,
         Typesetter=Typesetter,
         proof_lines=proof_lines,
+        paragraphs=paragraphs,
         on_paper=on_paper,
         statement_text=statement_text,
         summary=summary,

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from boundcheck.claims.claim import Claim
 from boundcheck.commands.scanning.results import Display, Heading, Scan, Status, Step
 from boundcheck.report.formulas import typeset, typeset_words, with_marks
-from boundcheck.report.terminal import printable
 from boundcheck.report.typesetter import Typesetter
 from boundcheck.runtime.errors import BoundcheckError
 
@@ -66,13 +65,6 @@ class Row:
             name, integer, _ = each.text.partition(" is an integer")
             shown = typeset(name) if "\\" in name else self.typesetter.formula(name)
             yield shown + integer, _ORIGINS.get(each.origin, each.origin)
-
-    def sentence(self, text: str) -> Markup:
-        """With formulas between backticks."""
-        parts = enumerate(text.split("`"))
-        return Markup().join(
-            self.typesetter.formula(part) if at % 2 else escape(printable(part)) for at, part in parts
-        )
 
 
 @dataclass(frozen=True)

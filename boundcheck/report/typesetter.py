@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import Texts
 from boundcheck.language.parsing import Parser
 from boundcheck.language.tree import Expr, Op, Var, op, walk
 from boundcheck.language.typesetting import Notation
+from boundcheck.report.arguments import pieces
 from boundcheck.report.check import abridged
 from boundcheck.report.mathml import to_mathml
 from boundcheck.report.terminal import printable
@@ -32,7 +33,7 @@ class Typesetter:
     def _typeset(self, expr: Expr) -> Markup:
         return Markup(f'<math displaystyle="true">{self._notation(expr)}</math>')
 
-    def _tree(self, text: str) -> Expr | None:
+    def tree(self, text: str) -> Expr | None:
         """None for what is no formula, such as a class, or is too long to typeset."""
         reader = Parser(self._texts.parser.lexicon, for_display=True)
         for read in (reader.expression, reader.draw) if len(text) <= _LONGEST_FORMULA else ():
@@ -41,8 +42,12 @@ class Typesetter:
         return None
 
     def formula(self, text: str) -> Markup:
-        tree = self._tree(text)
+        tree = self.tree(text)
         return _verbatim(text) if tree is None else self._typeset(tree)
+
+    def sentence(self, text: str) -> Markup:
+        """With formulas between backticks."""
+        return Markup().join(pieces(text, lambda words: escape(printable(words)), self.formula))
 
     def side(self, text: str, value: str) -> Markup:
         """One side of a failed comparison, with its value. A long side is in the claim above it already."""
@@ -72,7 +77,7 @@ class Typesetter:
         yield "Assume", [formula(text) for text in claim.assume]
         yield "Show", [formula(claim.show)]
         yield "Using", [_verbatim(text) for text in claim.using]
-        trees = filter(None, map(self._tree, (claim.show, *claim.assume, *claim.let.values())))
+        trees = filter(None, map(self.tree, (claim.show, *claim.assume, *claim.let.values())))
         called = dict.fromkeys(part.name for tree in trees for part in walk(tree) if isinstance(part, Op))
         yield (
             "Where",

@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from html import unescape
 from xml.etree import ElementTree
@@ -69,10 +68,9 @@ MEASURE = """<iframe srcdoc="%s" width="900" height="2000" onload="
   })"></iframe>"""
 
 
-def test_a_browser_typesets_the_page(page, tmp_path):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if browser is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+@pytest.mark.external
+def test_a_browser_typesets_the_page(page, program, tmp_path):
+    browser = program("chromium", "chromium-browser", "google-chrome")
     frame = tmp_path / "frame.html"
     frame.write_text('<meta charset="utf-8">' + MEASURE % page.replace("&", "&amp;").replace('"', "&quot;"))
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]

@@ -209,7 +209,7 @@ class _Run:
             Assumption(text, origin if isinstance(origin, str) else mentions[origin].origin)
             for text, origin in fields.get("assumptions", ())
         )
-        typed = {
+        typed: Fields = {
             "assumptions": tuple(given),
             "sides": Sides(**fields["sides"]) if fields.get("sides") else None,
             **{key: tuple(fields.get(key, ())) for key in ("reading", "proof")},

@@ -130,7 +130,7 @@ def _problem(claim: Table) -> Problem:
 
 
 def _answer(finding: Finding) -> Answer:
-    sides = finding.sides and asdict(finding.sides)
+    sides = asdict(finding.sides) if finding.sides else None
     return Answer(finding.verdict, finding.detail, dict(finding.witness), sides, finding.argument)
 
 

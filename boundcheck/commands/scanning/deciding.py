@@ -298,10 +298,10 @@ def _equations(show: Op, goal: Goal) -> Iterator[Expr]:
     """Equations between the short parts in which the sides differ."""
     from boundcheck.search.repair.quantities import differences, factor_pairs
 
-    pairs = [pair for pair, within in differences(*show.args) if not within][::-1]
+    pairs = [pair for pair, within in differences(show.args[0], show.args[1]) if not within][::-1]
     alone = [quantities(one) - quantities(other) for one, other in (show.args, show.args[::-1])]
     if len(alone[0]) == len(alone[1]) == 1:
-        pairs.insert(0, (min(alone[0]), min(alone[1])))
+        pairs.insert(0, (next(iter(alone[0])), next(iter(alone[1]))))
     kinds = goal.sides.reading.kinds
     if not any("vector" in kinds.get(name, "") for name in variables(show)):
         pairs += factor_pairs(show)

@@ -1,5 +1,6 @@
 """One step in a worker, so that no formula can stall the scan or lose another."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,7 @@ def without_reading(passage: Passage) -> str:
     return "" if passage.left and passage.right else "one side is missing"
 
 
-def examine(passage: Passage, settings: Settings) -> dict[str, Any]:
+def examine(passage: Passage, settings: Settings) -> Iterator[dict[str, Any]]:
     """The fields of its `Step`. An assumption's origin may be a place among the passage's mentions."""
     from boundcheck.commands.scanning.attempts import Attempts
     from boundcheck.commands.scanning.deciding import Decision
@@ -40,8 +41,9 @@ def examine(passage: Passage, settings: Settings) -> dict[str, Any]:
     work = settings.timeout * SECOND
     with closing(Memory(settings.memory, fresh=settings.fresh)) as memory:
         try:
-            return Decision(passage, Attempts(memory, work * _STEP_SHARE), work * _PROOF_SHARE).fields()
+            yield Decision(passage, Attempts(memory, work * _STEP_SHARE), work * _PROOF_SHARE).fields()
         except Unreadable as error:
             if passage.defining:
-                return {"status": "definition", "reason": "it defines its left side"}
-            return {"status": "unread", "reason": str(error)}
+                yield {"status": "definition", "reason": "it defines its left side"}
+            else:
+                yield {"status": "unread", "reason": str(error)}

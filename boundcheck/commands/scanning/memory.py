@@ -10,19 +10,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import boundcheck
-
 _VERSIONS_KEPT = 4
 
 
 @cache
 def version() -> str:
     """Changes with any file of the package, so that not even a working copy is shown an older result."""
-    stamps = [boundcheck.__version__]
-    for folder, _, names in sorted(os.walk(Path(boundcheck.__file__).parent)):
+    stamps = []
+    for folder, _, names in sorted(os.walk(Path(__file__).parents[2])):
         for name in sorted(name for name in names if name.endswith((".py", ".toml", ".json", ".lark"))):
-            status = os.stat(os.path.join(folder, name))
-            stamps.append(f"{name} {status.st_size} {status.st_mtime_ns}")
+            stamps.append(f"{name} {hashlib.sha256(Path(folder, name).read_bytes()).hexdigest()}")
     return _digest(stamps)[:16]
 
 

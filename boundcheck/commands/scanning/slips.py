@@ -92,7 +92,7 @@ def _own_edits(expr: Expr, others: list[Expr], is_term: bool) -> Iterator[tuple[
         yield "sign", expr.args[0] if isinstance(expr, Op) and expr.name == "neg" else op("neg", expr)
     match expr:
         case Num(value):
-            top, bottom, sign = abs(value.p), value.q, -1 if value < 0 else 1
+            top, bottom, sign = int(abs(value.p)), int(value.q), -1 if value < 0 else 1
             near = [fmpq(top + step, bottom) for step in (-1, 1)] + [
                 fmpq(top, bottom + 1),
                 fmpq(top, max(bottom - 1, 1)),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import pairwise
+from typing import Any
 
 from flint import fmpq, fmpq_poly
 
@@ -109,7 +110,8 @@ def _univariate(polynomial: Term, degrees: Mapping[Atom | None, int]) -> fmpq_po
 def _separating(squarefree: fmpq_poly) -> list[fmpq]:
     """A point before the first real root, one between each two, and one after the last."""
     with precision(64):
-        balls = [root.real for root, _ in squarefree.numer().complex_roots() if root.imag.is_zero()]
+        found: list[Any] = squarefree.numer().complex_roots()
+        balls = [root.real for root, _ in found if root.imag.is_zero()]
     spans = sorted(
         (dyadic(ball.mid()) - dyadic(ball.rad()), dyadic(ball.mid()) + dyadic(ball.rad())) for ball in balls
     )

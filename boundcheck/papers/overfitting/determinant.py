@@ -82,7 +82,9 @@ def determinant_bound(k: int, n: int, m: int) -> Enclosure:
     with precision(_BITS):
         alpha = certified_alpha(constants, m, _TOLERANCE * right_side(k, m, constants, FLOATS) / n)
         excess = Enclosure.of((right_side(k, m, constants, BALLS) / n + alpha) / constants.beta)
-    return Enclosure.of(min(Fraction(1, m) + Fraction(decimal_text(excess.high, up=True, digits=4)), 1))
+    return Enclosure.of(
+        min(Fraction(1, m) + Fraction(decimal_text(excess.high, up=True, digits=4)), Fraction(1))
+    )
 
 
 def zeta(m: int) -> Fraction:

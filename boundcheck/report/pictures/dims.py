@@ -99,8 +99,8 @@ def _draw_tree(axes: Axes, dimension: Dimension) -> None:
         for child, label, colour in zip((2 * node + 1, 2 * node + 2), pair, (BLUE, GREY), strict=True):
             height = place(child)[1]
             axes.plot([x, x, x + 1], [y, height, height], color=colour, linewidth=1)
-            box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.text(x + 0.5, height, literal(label, _LONGEST_LABEL), bbox=box, color=colour, **style)
+            blank = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            axes.text(x + 0.5, height, literal(label, _LONGEST_LABEL), bbox=blank, color=colour, **style)
     below = 2 ** (dimension.low - depth)
     leaves = [
         literal(row.hypothesis, 18) if below == 1 else f"{below:,} paths"

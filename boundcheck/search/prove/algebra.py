@@ -60,9 +60,9 @@ def _roots_by_equation(goal: Goal) -> Iterator[tuple[str, Term, int]]:
         for name in sorted(fact.term.variables - goal.context.integers, reverse=True):
             by_degree = fact.term.coefficients(variable(name).atoms[0]) or {}
             plain = all(name not in part.variables for part in by_degree.values())
-            if plain and len(by_degree) == 2 and 0 in by_degree and 2 <= (order := max(by_degree)) <= 6:
-                if 0 not in goal.context.signs(by_degree[order]):
-                    yield name, -by_degree[0] / by_degree[order], order
+            pure = plain and len(by_degree) == 2 and 0 in by_degree and 2 <= max(by_degree) <= 6
+            if pure and 0 not in goal.context.signs(by_degree[order := max(by_degree)]):
+                yield name, -by_degree[0] / by_degree[order], order
 
 
 def _taking_root(goal: Goal, name: str, power: Term, order: int, way: int) -> Plan:

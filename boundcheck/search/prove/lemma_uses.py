@@ -181,7 +181,7 @@ def seems_to_apply(goal: Goal, lemma: Lemma, values: Mapping[str, Expr]) -> bool
         if isinstance(each, Op) and each.name == "forall":
             index = Var(fresh_name("i", goal.variables | names_in(each, *values.values())))
             condition = body_at(each, index)
-            terms = {
+            terms: dict[Expr, Expr] = {
                 part: substitute(values[min(variables(part.args[0]))], {PLACE.name: part.args[1]})
                 for part in walk(condition)
                 if isinstance(part, Op) and part.name == "at"

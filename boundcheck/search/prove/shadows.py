@@ -163,10 +163,10 @@ class _Shadow:
             case Op("norm" | "dot" as name, args):
                 return op("abs" if name == "norm" else "*", *map(self._cast, args))
             case Op("at", [sequence, index]):
-                name = self._named(op("at", sequence, self._place(index)), "term")
+                term = self._named(op("at", sequence, self._place(index)), "term")
                 kinds = (self._goal.library.scope.sorts.get(each) for each in variables(sequence))
-                self._whole.update(name.name for kind in kinds if kind and kind.term is Kind.INTEGER)
-                return name
+                self._whole.update(term.name for kind in kinds if kind and kind.term is Kind.INTEGER)
+                return term
             case Op(name, _) if name in (*BINDERS, *EXPECTATIONS, "apply", "grad", "supergrad"):
                 return self._named(with_standard_names(expr), "binder")
             case Op(name, args):

@@ -235,7 +235,7 @@ class Question:
 
     def _require_pseudo_cube(self, measure: Measure, size: int) -> None:
         """On some set of this size, a variable for each labelling says whether it is in the pseudo-cube."""
-        gates, unknown, chosen = self.gates, self._derived(measure.of.steps), []
+        gates, unknown, chosen = self.gates, self._derived(measure.of.steps), list[Any]()
         for points in combinations(range(len(unknown.origins)), size):
             cube = {h: gates.fresh() for h in product(range(unknown.labels), repeat=size)}
             for h, inside in cube.items():

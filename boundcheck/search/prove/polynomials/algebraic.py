@@ -18,7 +18,7 @@ from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term, monomial, total
 from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import apply
-from boundcheck.kernel.rules.polynomials import is_symmetric
+from boundcheck.kernel.rules.polynomials import is_symmetric, renamed
 from boundcheck.language.tree import Var, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.search.prove import algebra
@@ -41,7 +41,7 @@ def keeps_constraint(goal: Goal) -> bool:
     equations = [fact.term for fact in goal.context.facts if fact.signs == ZERO]
     if len(equations) != 1 or len(names := sorted(equations[0].variables)) < 3 or goal.library.scope.sorts:
         return False
-    turned = radicals.renamed(equations[0], dict(zip(names, [*names[1:], names[0]], strict=True)))
+    turned = renamed(equations[0], dict(zip(names, [*names[1:], names[0]], strict=True)))
     if turned != equations[0] or not all(atom.kind in ("var", "root") for atom in goal.context.defined):
         return False
     return not isinstance(goal.target, Fact) or goal.target.signs in (POSITIVE, NOT_NEGATIVE)
@@ -79,8 +79,8 @@ def _ways(goal: Goal, effort: int, budget: Budget, depth: int) -> Iterator[Sketc
     if depth and term.size <= 40 and (found := closing.by_certificate(goal, range(2), budget)):
         yield found
     for factor, _ in term.denominator.factors()[1][:1]:
-        if way := samples(goal).direction(factor):
-            yield sketch(goal, chain(with_sign(goal, factor, way, strict=True)), budget)
+        if sign := samples(goal).direction(factor):
+            yield sketch(goal, chain(with_sign(goal, factor, sign, strict=True)), budget)
         return
     if any(atom.kind == "root" for atom in term.atoms):
         yield from radicals.ways(goal, effort, budget)

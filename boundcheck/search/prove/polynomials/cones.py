@@ -229,7 +229,7 @@ def _homogenised(polynomial: fmpq_mpoly, ways: dict[int, int], size: int) -> fmp
 def by_cones(system: System, effort: int, budget: Budget) -> Step | None:
     """Effort 0 looks at coefficients and the inequality of the means. More brings in squares, and more cuts."""
     cone = _first_cone(system)
-    return cone and _Cutting(effort, budget).proof(cone, 0)
+    return _Cutting(effort, budget).proof(cone, 0) if cone else None
 
 
 class _Cutting:
