@@ -7,6 +7,7 @@ from rich.table import Table
 
 from boundcheck.exact.rationals import decimal_text, rational_text
 from boundcheck.papers.overfitting import Bound, Bounds
+from boundcheck.report.check import print_hanging
 from boundcheck.report.terminal import console, plain, print_json
 
 _DIGITS = 6
@@ -29,7 +30,11 @@ def bounds_json(result: Bounds) -> dict[str, object]:
 def _bound_json(bound: Bound) -> dict[str, object]:
     low, high = bound.value.texts() if bound.value else (None, None)
     named = ("id", "title", "side", "of", "applies", "status", "note", "latex")
-    return {name: getattr(bound, name) for name in named} | {"low": low, "high": high}
+    data = {name: getattr(bound, name) for name in named} | {"low": low, "high": high}
+    if bound.mean is None or bound.confidence is None:
+        return data
+    exact = {"mean": rational_text(bound.mean), "confidence": rational_text(bound.confidence)}
+    return data | exact | {"runs": bound.runs, "standard_error": bound.standard_error}
 
 
 def print_bounds(result: Bounds, *, as_json: bool, latex: bool) -> None:
@@ -51,6 +56,18 @@ def print_bounds(result: Bounds, *, as_json: bool, latex: bool) -> None:
         out.print(f"The excess over 1/{result.m} is known to within a factor of {factor}.")
     out.print()
     out.print(_table(result))
+    for bound in result.bounds:
+        if bound.status == "simulated":
+            out.print(plain("Outside the bracket, as it rests on sampling", "bold"))
+            print_hanging(out, plain(f"  {bound.title}  "), _simulated(bound))
+
+
+def _simulated(bound: Bound) -> str:
+    if bound.mean is None or bound.confidence is None:
+        return f"n/a: {bound.note}"
+    error = f" ± {bound.standard_error:.2g} (standard error)" if bound.standard_error else ""
+    sure = f"At least {_value(bound)} with {float(bound.confidence):.0%} confidence"
+    return f"simulated: {float(bound.mean):.4g}{error} in {bound.runs:,} games. {sure}; --simulate RUNS narrows that."
 
 
 def _ends(result: Bounds) -> tuple[str, str]:
@@ -80,7 +97,7 @@ def _table(result: Bounds) -> Table:
     ):
         table.add_row(plain(heading, "bold"))
         for bound in result.bounds:
-            if (bound.side, bound.of) == (side, of):
+            if (bound.side, bound.of) == (side, of) and bound.status != "simulated":
                 status = plain(bound.status, _STYLES[bound.status]) if bound.applies else plain("n/a")
                 trivial = bound.applies and side == "upper" and bound.value and bound.value.low >= 1
                 note = bound.note or ("says nothing here" if trivial else "")
@@ -95,6 +112,7 @@ def _latex(result: Bounds) -> str:
     lines = [rf"\[ {_typeset(low)} \le h({result.k}, {result.n}, {result.m}) \le {_typeset(high)} \]"]
     for bound in result.bounds:
         verdict = f"{_value(bound)}, {bound.status}" if bound.applies else "does not apply"
+        verdict = _simulated(bound) if bound.status == "simulated" else verdict
         lines.append(f"% {bound.title}: {verdict}" + f" ({bound.note})" * bool(bound.note))
         if bound.latex:
             lines.append(rf"\[ {bound.latex} \]")

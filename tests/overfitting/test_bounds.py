@@ -123,7 +123,7 @@ def test_odd_sizes_give_a_bracket(sizes):
 @pytest.mark.parametrize("formula", FORMULAS.values(), ids=FORMULAS)
 def test_sympy_agrees_with_the_evaluator(formula):
     at = {"k": 3, "n": 50, "m": 4, "delta": "1/10", "C": "9/10", "epsilon": "1/7", "phi": "2/3", "c": "1/8"}
-    at |= {"b": 5, "s": 20, "x": "1/2", "w": 60}
+    at |= {"b": 5, "s": 20, "x": "1/2", "w": 60, "t": 2}
     expression = formula.sympy()
     value = expression.subs({symbol: sympy.Rational(at[symbol.name]) for symbol in expression.free_symbols})
     assert float(value.doit()) == pytest.approx(float(formula.evaluate(**at).low), rel=1e-12)

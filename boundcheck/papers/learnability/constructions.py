@@ -43,6 +43,22 @@ def theorem9_class(m: int) -> HypothesisClass:
     return _shared_mistakes(all_functions(3 * _size("m", m), 2).table)
 
 
+def theorem9_touching_class(m: int) -> HypothesisClass:
+    """The printed class on 2m clusters, and on the centres x'_i = 2z_i - x_i of the balls that touch them at z_i.
+
+    h_b is robustly 1 at x_i exactly when b_i = 1, and robustly 0 at x'_i exactly when b_i = 0.
+    """
+    count = 2 * _size("m", m)
+    table = tuple((1,) * count + b + (0,) * count for b in all_functions(count, 2).table)
+    centres, touching, outside = (range(start * count, (start + 1) * count) for start in range(3))
+    balls = (
+        *zip(centres, touching, strict=True),
+        *zip(centres, touching, outside, strict=True),
+        *zip(touching, outside, strict=True),
+    )
+    return HypothesisClass(table, (0, 1), balls)
+
+
 def theorem9_repaired_class(blocks: int) -> HypothesisClass:
     """Blocks of 3m clusters for m = 1 … blocks. Each b has m zeros in its own, and only zeros elsewhere."""
     sizes = range(1, _size("blocks", blocks) + 1)

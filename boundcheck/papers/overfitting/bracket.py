@@ -15,21 +15,28 @@ from boundcheck.papers.overfitting.arguments import (
     Count,
     checked_sizes,
     delta_warnings,
+    read_count,
     read_delta,
     read_share,
 )
 from boundcheck.papers.overfitting.counting import tail_bound, tail_bound_ball
-from boundcheck.papers.overfitting.information import information_bound, kl_bound
+from boundcheck.papers.overfitting.determinant import determinant_bound
+from boundcheck.papers.overfitting.information import closed_determinant_bound, information_bound, kl_bound
 from boundcheck.papers.overfitting.knockout import MAX_QUERIES, knockout_value
 from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 Side = Literal["lower", "upper"]
-Status = Literal["proved", "open", "refuted"]
+Status = Literal["proved", "open", "refuted", "simulated"]
 
 _BITS = 96
 _SHORT_FRACTION_BITS = 2000
 _QUICK_WORK = 200_000
+_TUNED_POINTS = range(100, 10**12 + 1)
+"""Tuning the determinant bound takes up to a second, and is done in floats."""
+_RACE_WORK = 2 * 10**9
+"""About three seconds."""
+_RACE_RUNS = range(8, 201)
 _SEPARATED = "needs separated points, where Φ = 1"
 
 
@@ -37,7 +44,8 @@ _SEPARATED = "needs separated points, where Φ = 1"
 class Bound:
     """One bound at one size. When it does not apply, `note` says why, and `value` may be `None`.
 
-    `status` is that of its proof: `open` when the proof has a gap and no counterexample is known.
+    `status` is that of its proof: `open` when the proof has a gap and no counterexample is known. A `simulated`
+    attack has none: its `value` is an interval that holds its accuracy with the chance `confidence`.
     It bounds the mean accuracy h, or for Theorem 2 the `quantile` that is passed with chance at most δ.
     """
 
@@ -50,6 +58,10 @@ class Bound:
     of: Literal["mean", "quantile"] = "mean"
     note: str = ""
     latex: str | None = None
+    runs: int | None = None
+    mean: Fraction | None = None
+    standard_error: float | None = None
+    confidence: Fraction | None = None
 
     @property
     def usable(self) -> bool:
@@ -79,11 +91,14 @@ class Bounds(Displayed):
         return {bound.id: bound for bound in self.bounds}[id]
 
 
-def bounds(k: Count, n: Count, m: Count, *, delta: object = "0.05", phi: object = 1) -> Bounds:
+def bounds(
+    k: Count, n: Count, m: Count, *, delta: object = "0.05", phi: object = 1, simulate: Count | None = 0
+) -> Bounds:
     """Bounds on the best mean accuracy of k queries on n points with m classes. Every value is enclosed.
 
     `delta` is Theorem 2's chance of failure. `phi` is Φ; at 1 the test points are taken to be separated,
-    and below 1 only the lower bounds that hold in every geometry enter the bracket.
+    and below 1 only the lower bounds that hold in every geometry enter the bracket. `simulate` plays so many
+    games of the race attack, which never enters it; None stands for as many as take a few seconds.
     """
     k, n, m = checked_sizes(k, n, m)
     chance, robust = read_delta(delta), read_share(phi, "phi")
@@ -93,18 +108,31 @@ def bounds(k: Count, n: Count, m: Count, *, delta: object = "0.05", phi: object 
     usable = [(row, row.value) for row in rows if row.usable and row.value]
     lower, low = max(((row.id, value.low) for row, value in usable if row.side == "lower"), key=_second)
     upper, high = min(((row.id, value.high) for row, value in usable if row.side == "upper"), key=_second)
-    rows = tuple(_compared(row, upper, high) for row in rows)
+    runs = None if simulate is None else read_count("simulate", simulate, at_least=0)
+    if runs != 0 and robust == 1 and (runs or (k >= 2 and n in _TUNED_POINTS)):
+        rows = (*rows, _race(k, n, m, runs))
     return Bounds(k, n, m, chance, robust, Enclosure(low, high), lower, upper, rows)
+
+
+def _race(k: int, n: int, m: int, runs: int | None) -> Bound:
+    from boundcheck.papers.overfitting.evaluation import attack
+
+    row = Bound("race", "Race attack", "lower", None, applies=False, status="simulated")
+    if (
+        runs is None
+        and (runs := min(_RACE_WORK // (k * (n * (k + 6 * m) + 10**5)), _RACE_RUNS[-1])) not in _RACE_RUNS
+    ):
+        return replace(row, note="slow at this size; ask with --simulate RUNS")
+    try:
+        played = attack("race", k, n, m, simulate=runs)
+    except LimitError as error:
+        return replace(row, note=str(error))
+    sampled = {name: getattr(played, name) for name in ("runs", "mean", "standard_error", "confidence")}
+    return replace(row, value=played.accuracy, applies=played.mean is not None, **sampled)
 
 
 def _second(pair: tuple[str, Fraction]) -> Fraction:
     return pair[1]
-
-
-def _compared(row: Bound, upper: str, high: Fraction) -> Bound:
-    if row.status == "open" and row.value and row.value.low >= high:
-        return replace(row, note=f"{row.note}; true at this size, by the {upper} bound")
-    return row
 
 
 def _attacks(k: int, n: int, m: int, separated: bool) -> Iterator[Bound]:
@@ -182,6 +210,7 @@ def _lower_theorems(at: dict[str, object]) -> Iterator[Bound]:
         )
     yield row("theorem4", "Theorem 4", theorems.THEOREM4, 144, "refuted", "as printed, nothing limits k")
     yield row("theorem4_repaired", "Theorem 4, repaired", theorems.THEOREM4_REPAIRED, 144, "proved")
+    yield row("theorem4_algorithm", "Theorem 4, its own t", theorems.THEOREM4_ALGORITHM, 36, "proved")
 
 
 def _upper_bounds(k: int, n: int, m: int, at: dict[str, object]) -> Iterator[Bound]:
@@ -192,17 +221,29 @@ def _upper_bounds(k: int, n: int, m: int, at: dict[str, object]) -> Iterator[Bou
     for id, title, value, formula in (
         ("information", "Information bound", information_bound(k, n, m), theorems.INFORMATION_EXCESS),
         ("kl", "kl bound", kl_bound(k, n, m), theorems.KL_EXCESS),
+        (
+            "determinant_closed",
+            "Determinant, closed form",
+            closed_determinant_bound(k, n, m) if k else None,
+            theorems.DETERMINANT_EXCESS,
+        ),
     ):
-        yield Bound(id, title, "upper", value, latex=rf"{formula.latex()} \le 0 \quad \text{{at }} x = h")
+        latex = rf"{formula.latex()} \le 0 \quad \text{{at }} x = h"
+        yield Bound(id, title, "upper", value, bool(value), note="needs k >= 1" * (not value), latex=latex)
+    if n in _TUNED_POINTS and 1 <= k <= n and m <= _TUNED_POINTS[-1]:
+        yield Bound("determinant", "Determinant bound", "upper", determinant_bound(k, n, m))
+    else:
+        note = "tuned only for 1 <= k <= n and 100 <= n <= 10^12"
+        yield Bound("determinant", "Determinant bound", "upper", None, applies=False, note=note)
 
     def by_regime(id: str, title: str, small: Formula, large: Formula, status: Status, flaw: str) -> Bound:
         if large.unmet(**at):
             return _stated(id, f"{title}, small k", "upper", small, at, "proved")
         return _stated(id, f"{title}, large k", "upper", large, at, status, flaw)
 
-    gap = "the paper's proof has a gap"
+    gap = "by the information bound; the paper's proof has a gap"
     yield by_regime(
-        "corollary1", "Corollary 1", theorems.COROLLARY1_SMALL, theorems.COROLLARY1_LARGE, "open", gap
+        "corollary1", "Corollary 1", theorems.COROLLARY1_SMALL, theorems.COROLLARY1_LARGE, "proved", gap
     )
     yield _stated(
         "corollary1_repaired", "Corollary 1, repaired", "upper", theorems.COROLLARY1_REPAIRED, at, "proved"

@@ -8,6 +8,7 @@ range into boxes. Arb finds an alpha for which (*) holds on every box, and evalu
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import product
 from typing import Any, NamedTuple
@@ -76,6 +77,7 @@ FLOATS = Arithmetic(float, math.log, min)
 BALLS = Arithmetic(_ball, arb.log, arb.min, arb.pi)
 
 
+@lru_cache(maxsize=256)
 def determinant_bound(k: int, n: int, m: int) -> Enclosure:
     """An upper bound on h, also with abstention, for k >= 1. Its excess over 1/m is rounded up to four digits."""
     constants = tuned(k, n, m)
@@ -159,7 +161,7 @@ def widest(x: float, m: int) -> float:
 
 def certified_alpha(constants: Constants, m: int, tolerance: float) -> arb:
     """An alpha for which (*) holds. The box that looks worst is halved until it is within the tolerance of a point."""
-    whole = Box((0.0, m - 1.0), (math.nextafter(1 / m, 0), 1.0), (0.0, 1.0))
+    whole = Box((0.0, math.nextafter(m - 1, m)), (math.nextafter(1 / m, 0), 1.0), (0.0, 1.0))
     boxes, seen = [_estimate(_cut_down(whole, m), m, constants)], math.inf
     while boxes[0].margin < seen - tolerance and len(boxes) < _MAX_BOXES:
         margin, box, corner, _ = heappop(boxes)

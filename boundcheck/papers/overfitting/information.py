@@ -11,7 +11,7 @@ from functools import partial
 from math import ceil
 
 from boundcheck.exact.enclosure import Enclosure
-from boundcheck.papers.overfitting.theorems import INFORMATION_EXCESS, KL_EXCESS
+from boundcheck.papers.overfitting.theorems import DETERMINANT_EXCESS, INFORMATION_EXCESS, KL_EXCESS
 
 _BITS = 50
 _ROUGH_BITS = 12
@@ -20,6 +20,11 @@ _ROUGH_BITS = 12
 def kl_bound(k: int, n: int, m: int) -> Enclosure:
     """The largest h with n kl(h, 1/m) <= k ln(n + 1), enclosed."""
     return _largest(partial(KL_EXCESS.evaluate, k=k, n=n, m=m), m, _BITS)
+
+
+def closed_determinant_bound(k: int, n: int, m: int) -> Enclosure:
+    """The largest h that the closed form of the determinant bound allows, enclosed, for k >= 1."""
+    return _largest(partial(DETERMINANT_EXCESS.evaluate, k=k, n=n, m=m), m, _BITS)
 
 
 def information_bound(k: int, n: int, m: int) -> Enclosure:

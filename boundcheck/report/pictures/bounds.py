@@ -45,6 +45,10 @@ def draw_bounds(result: Bounds, against: str) -> Figure:
         _draw_side(axes, spots, rows, side, palette)
     if result.phi == 1 and (optima := _cheap_optima(rows, against)):
         axes.plot(*zip(*optima, strict=True), "k*", markersize=9, label="optimum h, exactly")
+    for bound in result.bounds:
+        if bound.mean is not None:
+            label = f"{bound.title} (simulated)"
+            axes.plot([centre], [_excess(bound.mean, result.m)], "ko", fillstyle="none", label=label)
     axes.axvline(centre, color=GREY, linewidth=0.8)
     axes.set(xscale="log", xlabel=_AXES[against], ylabel=f"mean accuracy above 1/{result.m}")
     axes.set_yscale("log")

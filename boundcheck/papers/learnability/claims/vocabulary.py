@@ -14,6 +14,7 @@ from boundcheck.language.signatures import Function, Kind
 from boundcheck.papers import learnability
 from boundcheck.papers.learnability import HypothesisClass, sample_complexity
 from boundcheck.papers.learnability.claims.ranges import ALL_SYMMETRIES, LABEL_NAMES, POINT_NAMES, ROW_ORDER
+from boundcheck.papers.learnability.constructions import theorem9_touching_class
 from boundcheck.papers.learnability.definition import ALL_NOTIONS, by_definition
 from boundcheck.papers.learnability.geometry import Points, read_points
 from boundcheck.papers.learnability.measure import dimension
@@ -154,6 +155,7 @@ FUNCTIONS: tuple[Function, ...] = (
     _family("theorem3_class", "blocks", learnability.theorem3_class, lambda m: 2 * _blocks(m) ** 2 * abs(m)),
     _family("theorem5_class", "n k", learnability.theorem5_class, lambda n, k: _power(k, n) * abs(n)),
     _family("theorem9_class", "m", learnability.theorem9_class, lambda m: _power(8, m) * 6 * abs(m)),
+    _family("theorem9_touching_class", "m", theorem9_touching_class, lambda m: _power(4, m) * 6 * abs(m)),
     _family(
         "theorem9_repaired_class",
         "blocks",

@@ -94,7 +94,7 @@ def _ways(goal: Goal, effort: int, budget: Budget, depth: int) -> Iterator[Sketc
             if plan := algebra.equation(goal):
                 yield sketch(goal, plan, budget)
         ordered, steps = _ordered(goal)
-        if found := by_cones(system_of(ordered), effort, budget):
+        if found := closing.valid(ordered, by_cones(system_of(ordered), effort, budget), budget):
             for args in reversed(steps):
                 found = Step("symmetry", args, (found,))
             yield found

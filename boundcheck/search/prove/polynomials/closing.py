@@ -1,12 +1,13 @@
 """Close a goal in one step that treats its atoms as unknowns: by a certificate or, as a last resort, by Z3."""
 
+from collections import deque
 from contextlib import suppress
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import ANY, NOT_NEGATIVE, POSITIVE
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.kernel.goals import Goal, Step
-from boundcheck.kernel.proofs import apply
+from boundcheck.kernel.proofs import apply, replay
 from boundcheck.kernel.rules import leaves, logic
 from boundcheck.kernel.rules.polynomials import have_common_point
 from boundcheck.language.tree import Op
@@ -41,7 +42,7 @@ def by_harder_certificate(goal: Goal, budget: Budget) -> Step | None:
     if goal.target.signs not in (POSITIVE, NOT_NEGATIVE):
         return None
     system = system_of(goal)
-    found = by_cones(system, 0, budget) or by_certificate(goal, range(2, LEVELS), budget)
+    found = valid(goal, by_cones(system, 0, budget), budget) or by_certificate(goal, range(2, LEVELS), budget)
     return found or checked(goal, system, by_squares(system, 0, budget), budget)
 
 
@@ -59,6 +60,16 @@ def checked(goal: Goal, system: System, summands: list[Summand] | None, budget: 
             apply(goal, step.rule, step.args)
             return step
     return None
+
+
+def valid(goal: Goal, proof: Step | None, budget: Budget) -> Step | None:
+    """Cones show that a target is not negative, which need not be enough for a strict one."""
+    if proof is not None and goal.inequality.signs == POSITIVE:
+        try:
+            deque(replay(goal, proof, budget), 0)
+        except DEAD_ENDS:
+            return None
+    return proof
 
 
 def by_roots(goal: Goal, budget: Budget) -> Step | None:
