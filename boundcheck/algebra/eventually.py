@@ -31,6 +31,7 @@ from boundcheck.language.tree import (
     substitute,
     variables,
 )
+from boundcheck.runtime.errors import LimitError
 
 
 class EventualReader(Reader):
@@ -123,7 +124,10 @@ class Frozen:
                 self._values[name] = Num(value) if isinstance(value, fmpq) else term_tree(value)
             elif isinstance(value, arb) and value.is_finite():
                 self._balls[x.atoms[0]] = value
-                ends = x - dyadic(value.lower()), dyadic(value.upper()) - x
+                try:
+                    ends = x - dyadic(value.lower()), dyadic(value.upper()) - x
+                except LimitError as limit:
+                    raise Undecided(str(limit)) from None
                 facts += (Fact(end, NOT_NEGATIVE) for end in ends)
             elif isinstance(value, arb | acb):
                 raise Undecided

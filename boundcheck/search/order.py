@@ -18,6 +18,7 @@ from boundcheck.kernel.points import enumerate_points
 from boundcheck.language.tree import operators
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.runtime.errors import LimitError
 from boundcheck.search.constants import findings_with_constants
 from boundcheck.search.prove.attempts import Example, ProvedLemma, Prover
 from boundcheck.search.refute import Refuter
@@ -107,6 +108,8 @@ class _Run:
                     yield best
             except (OutOfTime, Undecided):
                 pass
+            except LimitError as limit:  # another stage may have no need of so large a number
+                self._tried.append(str(limit))
             except Rejected as reason:
                 self._tried.append(f"the checker refused a proof ({reason})")
             if best.verdict in _FINAL:

@@ -23,6 +23,7 @@ from boundcheck.language.tree import (
     variables,
     walk,
 )
+from boundcheck.runtime.errors import BoundcheckError
 
 PLACE = Var("_0")
 """A sequence or a function is given by its value here, as in a == g[_0]^2."""
@@ -120,7 +121,10 @@ def _require_sort(goal: Goal, body: Expr, kind: Kind) -> None:
     scope = goal.library.scope
     place = Kind.INTEGER if kind.term else Kind.VECTOR if kind is Kind.FUNCTION_OF_VECTOR else Kind.NUMBER
     kinds = dict.fromkeys(goal.context.integers, Kind.INTEGER) | dict(scope.sorts) | {PLACE.name: place}
-    found, wanted = Sorts(scope.vocabulary, kinds).of(body), kind.term or Kind.NUMBER
+    try:
+        found, wanted = Sorts(scope.vocabulary, kinds).of(body), kind.term or Kind.NUMBER
+    except BoundcheckError as error:
+        raise Rejected(str(error)) from None
     if PLACE.name in goal.variables or not (found == wanted or (found.numeric and wanted is Kind.NUMBER)):
         raise Rejected(f"{kind.value} was expected")
 

@@ -12,6 +12,7 @@ from boundcheck.algebra.terms import Atom, Term, monomial
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules import logic
 from boundcheck.kernel.rules.citing import PLACE
+from boundcheck.language.printing import to_text
 from boundcheck.language.tree import (
     Expr,
     Op,
@@ -19,6 +20,7 @@ from boundcheck.language.tree import (
     drawn,
     op,
     operators,
+    replaced,
     substitute,
     variables,
 )
@@ -29,6 +31,7 @@ from boundcheck.search.prove.measures import (
     ONE,
     Measure,
     binder_of,
+    leaves_of,
     limits_of,
     measures,
     ways_for,
@@ -210,6 +213,8 @@ def _independent(measure: Measure, part: Term) -> Iterator[Plan]:
     draws = [
         draw for draw in measure.frame.args[1:] if measure.is_mean and variables(body) & set(drawn(draw)[1])
     ]
+    if len(draws) == 1 and isinstance(draws[0], Op) and draws[0].name == "~[]":
+        yield from _of_copies(measure, part, draws[0])
     if len(draws) == 2 and all(
         isinstance(draw, Op) and draw.name == "~" and len(draw.args) == 2 for draw in draws
     ):
@@ -230,6 +235,25 @@ def _independent(measure: Measure, part: Term) -> Iterator[Plan]:
             if (whole := op("*", *(op("*", *each) for each in own))) != body:
                 yield Plan("dominated", (op("E", body, *draws), op("*", ONE, whole)))
                 yield measure.termwise([(_UNIT, body), (-_UNIT, whole)], "==")
+
+
+def _of_copies(measure: Measure, part: Term, draw: Op) -> Iterator[Plan]:
+    """A monomial in one or two of the copies."""
+    groups: dict[Expr, list[Expr]] = {}
+    for factor, power in part.factors()[1]:
+        body = measure.as_body(factor**power)
+        leaves = leaves_of(body, measure.bound)
+        if len(leaves) != 1 or getattr(leaves[0], "name", "") != "at":
+            return
+        groups.setdefault(leaves[0], []).append(body)
+    values: dict[str, Expr] = {"law_of_X": law_value(drawn(draw)[0])}
+    for (leaf, own), shape, place in zip(
+        sorted(groups.items(), key=lambda pair: to_text(pair[0])), "gh", "jk", strict=False
+    ):
+        assert isinstance(leaf, Op)
+        values |= {shape: replaced(op("*", *own), {leaf: PLACE}), place: leaf.args[1]}
+    if 1 <= len(groups) <= 2:
+        yield cited("one_copy" if len(groups) == 1 else "two_copies", **values)
 
 
 def by_cauchy_schwarz(search: "Search", goal: Goal) -> Iterator[Plan]:

@@ -33,7 +33,18 @@ _INCREASING = ("log", "exp", "atan", "asin")
 
 
 def equation(goal: Goal) -> Plan | None:
-    """Use a fact that fixes a variable."""
+    """Use a fact that fixes a variable. Where several roots are given by equations, they are what is fixed."""
+    return (_root_taken(goal) if _has_several_roots(goal) else None) or _solved(goal) or _root_taken(goal)
+
+
+def _has_several_roots(goal: Goal) -> bool:
+    return (
+        sum(len(goal.context.signs(variable(name)) - ZERO) == 1 for name, _, _ in _roots_by_equation(goal))
+        > 1
+    )
+
+
+def _solved(goal: Goal) -> Plan | None:
     for fact in goal.context.facts:
         if fact.signs == ZERO:
             for name in sorted(fact.term.variables, key=lambda name: (name in goal.context.integers, name)):
@@ -42,11 +53,27 @@ def equation(goal: Goal) -> Plan | None:
                     value = -parts[1] / parts[0]
                     if name not in goal.context.integers or goal.context.is_integer(value):
                         return Plan("eliminate", (compared(name, "==", value),))
+    return None
+
+
+def _root_taken(goal: Goal) -> Plan | None:
     for name, root, order in _roots_by_equation(goal):
         signs = goal.context.signs(variable(name))
         if way := sum(signs) or order % 2 * samples(goal).direction(root):
+            if _is_about_root(goal, name, root * way**order):
+                return None
             return _taking_root(goal, name, root * way**order, order, way)
     return None
+
+
+def _is_about_root(goal: Goal, name: str, power: Term) -> bool:
+    """Whether the target only compares the variable with its root, as on the way to putting one for the other."""
+    parts = goal.target.term.linear(variable(name).atoms[0]) if isinstance(goal.target, Fact) else None
+    if not parts or parts[0].rational is None:
+        return False
+    return any(
+        (parts[1] / parts[0]) ** order in (power, -power) for order in range(2, 7) if parts[1].size <= 12
+    )
 
 
 def _roots_by_equation(goal: Goal) -> Iterator[tuple[str, Term, int]]:
@@ -54,7 +81,12 @@ def _roots_by_equation(goal: Goal) -> Iterator[tuple[str, Term, int]]:
     facts = [fact for fact in goal.context.facts if fact.signs == ZERO]
     if not facts or not isinstance(goal.target, Fact) or goal.library.scope.sorts:
         return
-    if not (shapes.transcendental(goal.target.term) or len(facts) > 1):
+    has_root = any(
+        atom.kind == "root" and atom.variables
+        for fact in (goal.target, *goal.context.facts)
+        for atom in fact.term.atoms
+    )
+    if not (shapes.transcendental(goal.target.term) or len(facts) > 1 or has_root):
         return
     for fact in sorted(facts, key=lambda fact: fact.term.size):
         for name in sorted(fact.term.variables - goal.context.integers, reverse=True):
@@ -181,7 +213,7 @@ def inner_signs(goal: Goal) -> Iterator[Move]:
                 if way and (plan := with_sign(goal, factor, way, strict=atom.kind == "log")):
                     yield Move(0.5, plan)
                     return
-                if not way and atom.kind == "root" and factor.variables and len(factors) == 1:
+                if not way and factor.variables and len(factors) == 1:
                     yield Move(0.5, split(Fact(factor, NOT_NEGATIVE)))
 
 
@@ -364,12 +396,39 @@ def _tangent_is_close_enough(goal: Goal, log: Atom, u: Term) -> bool:
         return not ((points.signs(term) == 1) & (gap > 1e-6) & (loss > 1.1 * value)).any()
 
 
+def _is_plain_bound(goal: Goal) -> bool:
+    return all(atom.kind == "var" or not atom.variables for atom in goal.inequality.term.atoms)
+
+
+def first_steps(goal: Goal) -> Iterator[Move]:
+    """What calculus on the target cannot replace: an assumption may hold all the analysis, or hide a range."""
+    term = goal.inequality.term
+    if _is_plain_bound(goal):
+        yield from by_contraposition(goal)
+    for fact in goal.context.facts if shapes.transcendental(term) else ():
+        for name in fact.term.variables & term.variables if len(fact.term.variables) == 1 else ():
+            x, side = variable(name), goal.context.ranges.of(variable(name))
+            by_degree = fact.term.coefficients(x.atoms[0]) or {}
+            plain = by_degree.keys() == {0, 2} and not by_degree[0].variables | by_degree[2].variables
+            if (
+                plain
+                and None in (side.low, side.high)
+                and goal.context.signs(by_degree[2]) == NEGATIVE
+                and fact.signs != NOT_ZERO
+            ):
+                end = elementary.power(-by_degree[0] / by_degree[2], fmpq(1, 2), goal.context.signs)
+                signs = POSITIVE if fact.signs == POSITIVE else NOT_NEGATIVE
+                yield Move(
+                    0, chain(*(Plan("have", (stated(Fact(end - x * way, signs)),)) for way in (1, -1)))
+                )
+
+
 def by_contraposition(goal: Goal) -> Iterator[Move]:
     """An assumption that cannot be solved for a variable may be easier to refute than to use."""
     failure = goal.inequality.negation()
     for fact in goal.context.facts:
         foreign = set(shapes.transcendental(fact.term)) - set(goal.inequality.term.all_atoms)
-        if foreign and len(fact.term.variables) > 1 and samples(goal).count:
+        if foreign and (len(fact.term.variables) > 1 or _is_plain_bound(goal)) and samples(goal).count:
             plan = split(failure) >> Plan("contradict", (stated(fact),))
             yield Move(shapes.difficulty(fact.term) - 4, plan)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import permutations
 
 import numpy as np
 from flint import fmpq
@@ -14,7 +15,23 @@ from boundcheck.algebra.terms import Atom, Term, variable
 from boundcheck.builtins.laws.moments import TAILS
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.library import CLASSICAL
-from boundcheck.language.tree import OVER_INTEGERS, Op, fresh_name, infinity, op, substitute, variables, walk
+from boundcheck.language.tree import (
+    OVER_INTEGERS,
+    Expr,
+    Num,
+    Op,
+    Var,
+    fresh_name,
+    infinity,
+    minus,
+    number,
+    op,
+    ranged,
+    replaced,
+    substitute,
+    variables,
+    walk,
+)
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.algebra import bounding, cited
 from boundcheck.search.prove.plans import DEAD_ENDS, Move, Plan, chain, compared, samples, split, stated
@@ -122,10 +139,26 @@ def _new_tails(goal: Goal, unfolded: Goal) -> list[Atom]:
 
 
 def by_binomial_theorem(goal: Goal) -> Iterator[Move]:
-    """Bound binomial(n, k), or a partial sum of them, by (1 + t)^n / t^k."""
+    """Compare two binomial coefficients. Bound one, or a partial sum of them, by (1 + t)^n / t^k."""
     assert not isinstance(goal.target, Fact)
+    binomials = [
+        part for part in dict.fromkeys(walk(goal.target)) if isinstance(part, Op) and part.name == "binomial"
+    ]
+    for one, other in permutations(
+        [each for each in binomials if each.free <= variables(goal.target)][:3], 2
+    ):
+        (n, k), (m, j) = one.args, other.args
+        if k == j:
+            yield Move(2, cited("binomial_monotone", n=n, m=m, k=k))
+        elif n == m:
+            yield Move(2, cited("binomial_unimodal", n=n, k=k, j=j))
     for part in dict.fromkeys(walk(goal.target)):
         match part:
+            case Op("sum", [Op("/", [Op("^", [x, i]), Op("factorial", [j])]), index, Num(low), n]) if (
+                i == j == index and not low and not infinity(n)
+            ):
+                yield Move(2, cited("exponential_remainder", x=x, n=n))
+                continue
             case Op("sum", [Op("binomial", [n, i]), index, low, k]) if i == index and variables(i).isdisjoint(
                 variables(n)
             ):
@@ -182,6 +215,15 @@ def has_explicit_sum(goal: Goal) -> bool:
     )
 
 
+def has_factorials(goal: Goal) -> bool:
+    """Whether two of them vary, so that induction or a comparison may cancel them where Stirling's series would not."""
+    assert not isinstance(goal.target, Fact)
+    parts = {
+        part for part in walk(goal.target) if isinstance(part, Op) and part.name in ("factorial", "binomial")
+    }
+    return sum(bool(part.free) for part in parts) > 1
+
+
 def has_running_sum(goal: Goal) -> bool:
     assert not isinstance(goal.target, Fact)
     return any(
@@ -200,8 +242,25 @@ def is_recursive(goal: Goal) -> bool:
             variables(binder.args[1]) & variables(part.args[3]) for part in inner
         ):
             return not infinity(binder.args[3])
-    for hypothesis in goal.hypotheses if not binders else ():
-        terms = {part for part in walk(hypothesis) if isinstance(part, Op) and part.name == "at"}
-        if len({term.args[0] for term in terms}) < len(terms):
+    summed = frozenset().union(*(variables(binder.args[0]) for binder in binders))
+    for hypothesis in goal.hypotheses:
+        terms = [part for part in set(walk(hypothesis)) if isinstance(part, Op) and part.name == "at"]
+        names = [min(variables(term.args[0])) for term in terms]
+        if any(names.count(name) > 1 and name not in summed for name in names):
             return True
     return False
+
+
+def with_last_term(goal: Goal) -> Iterator[Expr]:
+    """A sum that nearly telescopes leaves its last term over. Induction needs the claim that keeps that term."""
+    claim = goal.target
+    if not (isinstance(claim, Op) and claim.name in ("<=", ">=")):
+        return
+    for part in walk(claim):
+        if isinstance(part, Op) and part.name == "sum" and variables(part.args[3]):
+            body, index, _, high = ranged(part)
+            terms = [each for each in set(walk(body)) if isinstance(each, Op) and each.name == "at"]
+            later = {each for each in terms if each.args[1] == op("+", Var(index), number(1))}
+            if any(op("at", each.args[0], Var(index)) in terms for each in later):
+                last = minus(body, replaced(body, dict.fromkeys(later, number(0))))
+                yield replaced(claim, {part: minus(part, substitute(last, {index: high}))})

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.elementary import derivative
-from boundcheck.algebra.enclosures import NOT_ZERO
+from boundcheck.algebra.enclosures import NOT_ZERO, POSITIVE
 from boundcheck.algebra.reading import Reader, Unsettled
 from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.algebra.terms import Atom, Term
@@ -32,6 +32,7 @@ from boundcheck.language.tree import (
     variables,
     walk,
 )
+from boundcheck.search.prove.phrases import readable
 from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples, with_assumptions
 
 ONE = number(1)
@@ -50,6 +51,19 @@ class Measure:
     frame: Op
     """A binder over the range, whose body does not matter."""
     bodies: dict[Atom, Expr]
+    powers: bool = False
+    """Bodies are written with b^i, not exp(i*log(b)), as b is only supposed to be positive."""
+
+    def with_positive_bases(self) -> "Measure":
+        """What is found for a positive base of a power usually holds at 0 too."""
+        facts = []
+        for part in (part for body in self.bodies.values() for part in walk(body)):
+            if isinstance(part, Op) and part.name == "^" and variables(part.args[1]) & self.bound:
+                with suppress(*DEAD_ENDS):
+                    base = self.goal.reader().term(part.args[0])
+                    if self.bound.isdisjoint(base.variables) and self.goal.context.signs(base) >= {0, 1}:
+                        facts.append(Fact(base, POSITIVE))
+        return replace(self, goal=self.goal.knowing(*facts), powers=True) if facts else self
 
     @property
     def is_mean(self) -> bool:
@@ -106,7 +120,8 @@ class Measure:
 
     def as_body(self, term: Term) -> Expr:
         return substitute(
-            term_tree(term), {min(variables(new)): Var(old) for old, new in self.point.values.items()}
+            readable(term_tree(term)) if self.powers else term_tree(term),
+            {min(variables(new)): Var(old) for old, new in self.point.values.items()},
         )
 
 
@@ -128,6 +143,7 @@ def read_roughly(read: Reader, tree: Expr) -> Term:
 def measures(goal: Goal) -> list[Measure]:
     """The target's come first."""
     atoms = list(dict.fromkeys([*_outermost(goal.target), *logic.arbitrary_atoms(goal)]))
+    atoms += [inner for inner in dict.fromkeys(_inner_means(goal, atoms)) if inner not in atoms]
     index = Var(fresh_name("i", goal.variables.union(*(names_in(atom_tree(atom)) for atom in atoms))))
     groups: list[tuple[Op, dict[Atom, Expr]]] = []
     for atom in atoms:
@@ -139,6 +155,20 @@ def measures(goal: Goal) -> list[Measure]:
                 groups[place : place + 1] = [(joined[0], bodies | {atom: joined[1]})]
                 break
     return [Measure(goal, frame, bodies) for frame, bodies in groups]
+
+
+def _inner_means(goal: Goal, atoms: list[Atom]) -> Iterator[Atom]:
+    """Such as E[X + Y] in the variance of X + Y. A bare E[X] has nothing to be taken apart."""
+    for tree in filter(None, map(binder_of, atoms)):
+        for part in walk(tree.args[0]) if tree.name in ("E", "P") else ():
+            if (
+                isinstance(part, Op)
+                and part.name == "E"
+                and isinstance(part.args[0], Op)
+                and part.free <= goal.variables
+            ):
+                with suppress(*DEAD_ENDS):
+                    yield from filter(None, [goal.reader(assuming=True).term(part).atom])
 
 
 def measure_for(goal: Goal, binder: Op) -> tuple[Measure, Expr]:

@@ -28,6 +28,7 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
         yield from priced(search.ranked(goal, algebra.by_contradiction), 1)
     if not is_inequality:
         return
+    yield from ((0, way) for way in islice(search.ranked(goal, algebra.first_steps), 2))
     ends: list[int] = []
     touching: list[Move] = []
     if len(term.variables) == 1 and samples(goal).count and slopes.smooth_variables(goal):

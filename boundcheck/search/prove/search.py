@@ -70,6 +70,7 @@ class Search:
         self._pause, self.is_aside = pause, is_aside
         self.claims: set[Expr | Fact] = set()
         """The targets on which lemmas and induction are tried."""
+        self._strengthened: set[Expr | Fact] = set()
         self._nodes: dict[Goal, _Node] = {}
         self._cut_short = False
 
@@ -214,7 +215,11 @@ class Search:
             yield 0, parts
             if not operators(goal.target).isdisjoint(PREDICATES):
                 return
-        if goal.target in self.claims and not self.is_aside and counting.has_explicit_sum(goal):
+        if (
+            goal.target in self.claims
+            and not self.is_aside
+            and (counting.has_explicit_sum(goal) or counting.has_factorials(goal))
+        ):
             for way in self.ranked(
                 goal, counting.by_binomial_theorem, counting.by_induction, self._by_stronger_claims
             ):
@@ -232,7 +237,9 @@ class Search:
             and counting.has_explicit_sum(goal)
             and not any(atom.kind == "opaque" for atom in goal.context.defined)
         )
-        if goal.target in self.claims and (fresh or counting.is_recursive(goal)):
+        if goal.target in self.claims and (
+            fresh or goal.target in self._strengthened or counting.is_recursive(goal)
+        ):
             yield from ((0, way) for way in self.ranked(goal, counting.by_induction))
             parts = parts or direct
         if direct:
@@ -256,6 +263,10 @@ class Search:
         return way.filled(proofs)
 
     def _by_stronger_claims(self, goal: Goal) -> Iterator[Move]:
+        for claim in counting.with_last_term(goal) if goal.target not in self._strengthened else ():
+            self.claims.add(claim)
+            self._strengthened.add(claim)
+            yield Move(3, Plan("lemma", (claim,)))
         if not any(atom.kind == "opaque" for atom in goal.context.defined):
             for claim in sums.stronger_claims(goal):
                 self.claims.add(claim)

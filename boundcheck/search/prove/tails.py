@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from boundcheck.algebra import elementary
 from boundcheck.algebra.context import Context, Fact
-from boundcheck.algebra.enclosures import POSITIVE
+from boundcheck.algebra.enclosures import NOT_NEGATIVE, POSITIVE, ZERO
 from boundcheck.algebra.reading import Unsettled
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term, variable
@@ -52,7 +52,13 @@ def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
         for atom in in_target(goal, measure):
             body = measure.bodies[atom]
             if not (isinstance(body, Op) and body.name == "ind"):
-                yield from _about_copies(measure, body)
+                inner = (
+                    next(_about_copies(measure, each), None)
+                    for each in measure.bodies.values()
+                    if each != body
+                )
+                for plan in _about_copies(measure, body):
+                    yield chain(*inner, plan)
                 continue
             for way in ways_for(goal, atom):
                 with suppress(*DEAD_ENDS):
@@ -61,7 +67,10 @@ def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
                     for chosen in product(*(list(_one_sided(measure, gap)) for gap in gaps)):
                         if len({method for method, _, _ in chosen}) == 1:
                             steps = (step for _, steps, _ in chosen for step in steps)
-                            yield chain(*steps, measure.termwise([*own, *(part for _, _, part in chosen)]))
+                            parts = dict.fromkeys(
+                                part for _, _, part in chosen
+                            )  # one square serves both sides
+                            yield chain(*dict.fromkeys(steps), measure.termwise([*own, *parts]))
 
 
 def _gaps(event: Expr, truth: bool) -> list[Expr]:
@@ -122,6 +131,18 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
     if isinstance(own, Op) and own.name == "ind":
         lows, highs = [number(0)], [ONE]
     n, mean, threshold = read.term(whole.args[3]), read.term(single.of(own)), -rest / slope
+    first: list[Plan] = []
+    if own != draw.args[1] and (line := _as_line(single, own, draw.args[1])):
+        ends = [
+            [substitute(own, {min(single.bound): end}) for end in side]
+            for side in limits_of(goal, single, draw.args[1])
+        ]
+        lows, highs = (
+            (lows, highs) if lows and highs else ends[:: -1 if goal.context.signs(line[0]) == {-1} else 1]
+        )
+        first = [single.termwise([(-_UNIT, own), (line[0], draw.args[1]), (line[1], ONE)], "==")]
+        mean = line[0] * read.term(single.of(draw.args[1])) + line[1]
+    mean = next(_bounds_on(goal, mean, ZERO), mean)
     common = {"n": whole.args[3], "law_of_X": law_value(drawn(draw)[0])}
     upward = min(signs) > 0
     t = (threshold - n * mean) * min(signs)
@@ -136,17 +157,18 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
         chance = show.args[0]
         assert isinstance(chance, Op)
         event = substitute(chance.args[0], {drawn(chance.args[1])[1][0]: draw.args[1]})
-        return name, [cited(lemma, **trees)], (_UNIT, op("ind", event))
+        return name, [*first, cited(lemma, **trees)], (_UNIT, op("ind", event))
 
     for low, high in zip(lows[:1], highs[:1], strict=False):
         yield by("hoeffding", t=t, a=low, b=high)
     if lows[:1] == [number(0)] and highs[:1] == [ONE]:
         yield by("chernoff", q=threshold / n)
     spreads = [
-        atom.term
+        spread
         for each in measures(goal)
         for atom, body in each.bodies.items()
         if getattr(body, "name", "") == "^"
+        for spread in (*_bounds_on(goal, atom.term, ZERO, NOT_NEGATIVE), atom.term)
     ]
     heights = highs[:1] if upward else [op("neg", low) for low in lows[:1]]
     heights += (minus(high, low) for low, high in zip(lows[:1], highs[:1], strict=False))
@@ -162,6 +184,37 @@ def _for_sum(measure: Measure, gap: Expr) -> Iterator[Bound]:
         yield by("bernstein", t=t, v=v, b=height)
     square = op("^", minus(whole, op("*", whole.args[3], single.of(own))), number(2))
     yield "chebyshev", [cited("variance_of_sum", g=shape, **common)], (1 / t**2, square)
+
+
+def _as_line(measure: Measure, body: Expr, leaf: Expr) -> tuple[Term, Term] | None:
+    """The slope and the intercept of a body that is linear in this part."""
+    weights = linear.combination([measure.at_point(leaf), _UNIT], measure.at_point(body), measure.varies)
+    return (weights[0], weights[1]) if weights else None
+
+
+def _bounds_on(goal: Goal, mean: Term, *kinds: frozenset[int]) -> Iterator[Term]:
+    """The formulas that are assumed to equal a mean, or to lie above it."""
+    for fact in goal.context.facts:
+        parts = fact.term.linear(mean.atom) if mean.atom and fact.signs in kinds else None
+        if parts and (fact.signs == ZERO or goal.context.signs(parts[0]) == {-1}):
+            value = -parts[1] / parts[0]
+            yield from [value] * all(atom.kind != "opaque" for atom in value.all_atoms)
+
+
+def by_hoeffdings_lemma(search: "Search", goal: Goal) -> Iterator[Plan]:
+    """For the mean of exp(s X + c), where X is bounded and the claim has the square of s."""
+    for measure in (each for each in measures(goal) if each.is_mean and len(each.bound) == 1):
+        (draw,), x = measure.frame.args[1:], Var(min(measure.bound))
+        for body in (measure.bodies[atom] for atom in in_target(goal, measure)):
+            if isinstance(body, Op) and body.name == "exp" and (line := _as_line(measure, body.args[0], x)):
+                for low, high in zip(*limits_of(goal, measure, x), strict=False):
+                    s = term_tree(line[0])
+                    lemma = cited(
+                        "hoeffding_lemma", g=PLACE, s=s, a=low, b=high, law_of_X=law_value(drawn(draw)[0])
+                    )
+                    plain, scale = op("exp", op("*", s, x)), goal.reader(assuming=True).exp(line[1])
+                    link = measure.termwise([(-_UNIT, body), (scale, plain)], "==") if plain != body else None
+                    yield chain(lemma, link, Plan("generalize"))
 
 
 def _mean_over(*draws: Expr) -> Op:

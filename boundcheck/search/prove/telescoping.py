@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -12,7 +14,8 @@ from boundcheck.algebra.enclosures import NOT_NEGATIVE
 from boundcheck.algebra.evaluation import Evaluator
 from boundcheck.algebra.reading import Unsettled
 from boundcheck.algebra.term_trees import term_tree
-from boundcheck.algebra.terms import Atom, Term, monomial
+from boundcheck.algebra.terms import Atom, Term, monomial, total
+from boundcheck.builtins.functions.objects import read_vector
 from boundcheck.exact.enclosure import Enclosure
 from boundcheck.exact.rationals import to_fmpq
 from boundcheck.kernel.goals import Goal
@@ -27,6 +30,7 @@ from boundcheck.language.tree import (
     minus,
     number,
     op,
+    operators,
     replaced,
     substitute,
     variables,
@@ -36,9 +40,11 @@ from boundcheck.runtime.budget import SECOND
 from boundcheck.search.prove import primitives, shapes
 from boundcheck.search.prove.additive import in_target
 from boundcheck.search.prove.algebra import cited
-from boundcheck.search.prove.measures import Measure, binder_of, limits_of, measures, ways_for
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, samples
-from boundcheck.search.prove.theories.hypotheses import spoken_of
+from boundcheck.search.prove.measures import Measure, Summands, binder_of, limits_of, measures, ways_for
+from boundcheck.search.prove.phrases import readable
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, chain, samples
+from boundcheck.search.prove.samples import is_arbitrary
+from boundcheck.search.prove.vectors import Premise, linear_form
 
 if TYPE_CHECKING:
     from boundcheck.search.prove.search import Search
@@ -70,7 +76,7 @@ def _is_solved(goal: Goal, atom: Atom) -> bool:
 
 
 def closed_forms(search: "Search", goal: Goal) -> Iterator[Plan]:
-    for measure in (each for each in measures(goal) if not each.is_mean):
+    for measure in (each.with_positive_bases() for each in measures(goal) if not each.is_mean):
         name, context = _index(measure), measure.point.goal.context
         undo = primitives.antiderivative if measure.frame.name == "integral" else primitives.antidifference
         for atom, body in measure.bodies.items():
@@ -84,11 +90,36 @@ def closed_forms(search: "Search", goal: Goal) -> Iterator[Plan]:
 
 def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
     yield from _enclosures(search, goal)
-    for measure in (each for each in measures(goal) if not each.is_mean):
+    for measure in (each.with_positive_bases() for each in measures(goal) if not each.is_mean):
         for atom in (atom for atom in in_target(goal, measure) if not _is_solved(goal, atom)):
             for way in ways_for(goal, atom):
                 with suppress(*DEAD_ENDS):
                     yield from _by_comparison(search, measure, measure.bodies[atom], way)
+
+
+def by_integrals(search: "Search", goal: Goal) -> Iterator[Plan]:
+    """A sum of falling terms against their integral. No primitive need be known, or be easy to compare."""
+    for measure in (each for each in measures(goal) if each.frame.name == "sum"):
+        low, high = measure.frame.args[2:]
+        for atom in (atom for atom in in_target(goal, measure) if not _is_solved(goal, atom)):
+            shape = substitute(measure.bodies[atom], {min(measure.bound): PLACE})
+            spoken = any(
+                getattr(binder_of(each), "name", "") == "integral" for each in logic.arbitrary_atoms(goal)
+            )
+            if (
+                operators(shape).isdisjoint(("at", "factorial", "binomial"))
+                and not _compared(goal, atom)
+                and (spoken or "exp" in operators(shape))
+            ):
+                name, ends = ("series", {"m": low}) if infinity(high) else ("sum", {"m": low, "n": high})
+                for way in ways_for(goal, atom):
+                    yield cited(
+                        f"{name}_{'above' if way > 0 else 'below'}_integral", a=shape, f=shape, **ends
+                    )
+
+
+def _compared(goal: Goal, atom: Atom) -> bool:
+    return any(atom in fact.term.atoms and len(fact.term.atoms) > 1 for fact in goal.context.facts)
 
 
 def _enclosures(search: "Search", goal: Goal) -> Iterator[Plan]:
@@ -147,6 +178,8 @@ def _by_comparison(search: "Search", measure: Measure, body: Expr, way: int) -> 
         if measure.frame.name == "integral":
             yield _telescope(measure, body, way, whole)
             continue
+        if any(atom.kind == "erfc" for atom in integral.atoms):  # `by_integrals` has an easier way
+            continue
         slopes = [term]
         for _ in range(3):
             slopes.append(elementary.derivative(slopes[-1], name))
@@ -180,36 +213,77 @@ def _seems_to_bound(measure: Measure, term: Term, primitive: Expr, way: int) -> 
 
 
 def by_potentials(search: "Search", goal: Goal) -> Iterator[Plan]:
+    assert isinstance(goal.target, Fact)
     for measure in (each for each in measures(goal) if each.frame.name == "sum"):
-        yield from _by_potential(goal, measure)
+        parts = measure.parts(goal.target.term)
+        if parts and parts[0] and not infinity(measure.frame.args[3]) and goal.library.scope.sorts:
+            yield from _by_potential(goal, measure, *parts)
+            for (fact, first), step in product(_distances(goal), _step_sizes(goal)):
+                if goal.context.signs(scale := parts[0][0][0] / (2 * step)) == {-1}:
+                    plans = _by_potential(goal, measure, parts[0], parts[1] + fact.term * scale)
+                    yield from (chain(first, plan) for plan in plans)
 
 
-def _by_potential(goal: Goal, measure: Measure) -> Iterator[Plan]:
-    """What the target has at the first index is a potential, which each term should lower."""
-    parts = measure.parts(goal.target.term) if isinstance(goal.target, Fact) else None
-    if not parts or not parts[0] or infinity(measure.frame.args[3]) or not goal.library.scope.sorts:
-        return
-    (summands, rest), read, index = parts, goal.reader(), measure.frame.args[1]
+def _distances(goal: Goal) -> Iterator[Premise]:
+    """D^2 - |v|^2 for each bound |v| <= D that is assumed of a term of a sequence."""
+    for fact in goal.context.facts:
+        if (form := linear_form(fact, goal)) and fact.signs != {0} and fact.term.atom is None:
+            vectors = [atom for atom in form[0].term.all_atoms if atom.kind == "vector"]
+            if len(vectors) > 1 and any(atom.args for atom in vectors):
+                yield form
+
+
+def _step_sizes(goal: Goal) -> Iterator[Term]:
+    """Each eta of a hypothesis x[t + 1] == x[t] - eta*g[t]."""
+    for hypothesis in goal.hypotheses:
+        match hypothesis:
+            case Op("forall", [Op("==", [Op("norm", [change]), _]), Var(index), *_]):
+                read = goal.reader(assuming=True)
+                vector = read_vector(
+                    read.within(replace(read.context, integers=read.context.integers | {index})), change
+                )
+                sizes = (vector.partial(atom) for atom in vector.atoms if atom.kind == "vector")
+                yield from (each for each in sizes if each.atoms and index not in each.variables)
+
+
+def _by_potential(goal: Goal, measure: Measure, summands: Summands, rest: Term) -> Iterator[Plan]:
+    """What the target has at the first index is a potential, which each term should lower.
+
+    What it has besides, if that grows with the length, is shared out evenly among the terms.
+    """
+    read, index = goal.reader(), measure.frame.args[1]
     way = 0 if isinstance(goal.target, Fact) and goal.target.signs == {0} else 1
+    pieces = [monomial(powers) * scale / rest.denominator for scale, powers in rest.monomials()]
+    plain = total(each for each in pieces if not any(map(is_arbitrary, each.all_atoms)))
+    shares: list[list[Expr]] = [[]]
+    if measure.mass and plain.variables & measure.mass.variables:
+        shares = [[op("*", term_tree(-plain / measure.mass), index)], []]
+    terms = [part for part in walk(term_tree(rest)) if isinstance(part, Op) and part.name == "at"]
     for end, sign in ((read.term(measure.frame.args[2]), 1), (read.term(measure.frame.args[3]) + 1, -1)):
         near = {
-            term: (read.term(term.args[1]) - end).rational for term in spoken_of(goal) if term.name == "at"
+            term: (read.term(term.args[1]) - end).rational for term in terms if term.free <= goal.variables
         }
         moved: dict[Expr, Expr] = {
-            term: op("at", term.args[0], op("+", index, Num(gap)))
+            term: op("at", term.args[0], op("+", index, Num(gap)) if gap else index)
             for term, gap in near.items()
             if gap in (0, -1, 1)
         }
-        pieces = [
-            term_tree(monomial(powers) * scale / rest.denominator) for scale, powers in rest.monomials()
-        ]
-        potential = [
-            op("*", number(sign), new) for piece in pieces if (new := replaced(piece, moved)) != piece
-        ]
-        if potential:
+        trees = (readable(term_tree(piece)) for piece in pieces)
+        potential = [op("*", number(sign), new) for tree in trees if (new := replaced(tree, moved)) != tree]
+        if sign > 0:
+            potential = [_discounted(measure, each) for each in potential]
+        for share in shares if potential else ():
             body = measure.combined(summands)
             link = measure.termwise([(Term.of(-1), body), *summands], "==")
-            yield _telescope(measure, body, way, op("+", *potential)) >> link
+            yield _telescope(measure, body, way, op("+", *potential, *share)) >> link
+
+
+def _discounted(measure: Measure, part: Expr) -> Expr:
+    """r^n at the first index is r^(n - i) at the i-th, as in an unrolled recurrence."""
+    index, low, high = measure.frame.args[1:]
+    left = {name: minus(Var(name), minus(index, low)) for name in variables(high)}
+    powers = (each for each in walk(part) if isinstance(each, Op) and each.name == "^")
+    return replaced(part, {each: op("^", each.args[0], substitute(each.args[1], left)) for each in powers})
 
 
 def by_splitting(search: "Search", goal: Goal) -> Iterator[Plan]:

@@ -13,14 +13,15 @@ from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE, NOT_ZERO, ZERO
 from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.algebra.terms import Atom, Term, total, variable
-from boundcheck.kernel.goals import Goal
+from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.library import CLASSICAL
+from boundcheck.kernel.proofs import apply
 from boundcheck.kernel.rules.citing import PLACE
 from boundcheck.language.signatures import Kind
 from boundcheck.language.tree import Op, number, op, substitute
 from boundcheck.search.prove import linear
 from boundcheck.search.prove.algebra import cited
-from boundcheck.search.prove.plans import DEAD_ENDS, Plan, chain, stated
+from boundcheck.search.prove.plans import DEAD_ENDS, Plan, Sketch, chain, stated
 from boundcheck.search.prove.samples import Samples, samples_of
 from boundcheck.search.prove.theories.hypotheses import function_facts
 
@@ -58,8 +59,11 @@ def _squares(fact: Fact) -> Term:
     return root.args[0] if root is not None and root.kind == "root" else fact.term
 
 
-def identifications(goal: Goal) -> Iterator[Plan]:
-    """An equation between vectors removes one of them: the latest term of a sequence, or a plain variable."""
+def identifications(goal: Goal, *, of_gradients: bool = False) -> Iterator[tuple[Atom, Term, Sketch]]:
+    """An equation between vectors removes one of them: the latest term of a sequence, or a plain variable.
+
+    A gradient is removed last, as each lemma about its function would bring it back.
+    """
     for fact in goal.context.facts:
         square = _squares(fact)
         if fact.signs == ZERO and (vector := vector_with_square(square)) is not None:
@@ -71,10 +75,25 @@ def identifications(goal: Goal) -> Iterator[Plan]:
             inner = {inner for atom in vector.atoms for arg in atom.args for inner in arg.all_atoms}
             atoms = [atom for atom in atoms if atom not in inner]
             for atom in sorted(atoms, key=_lateness)[-1:]:
-                value = atom.term - vector / vector.partial(atom)
-                zero = Fact(elementary.dot(atom.term - value, atom.term - value), NOT_POSITIVE)
-                first = None if goal.context.knows(zero) else Plan("have", (stated(zero),))
-                yield chain(first, Plan("identify", (atom_tree(atom), term_tree(value))))
+                if (getattr(atom.label, "name", "") == "grad") == of_gradients:
+                    value = atom.term - vector / vector.partial(atom)
+                    with suppress(*DEAD_ENDS):
+                        yield atom, value, _identifying(goal, fact, atom, value)
+
+
+def _identifying(goal: Goal, equation: Fact, atom: Atom, value: Term) -> Sketch:
+    zero = Fact(elementary.dot(atom.term - value, atom.term - value), NOT_POSITIVE)
+    args = (atom_tree(atom), term_tree(value))
+    if goal.context.knows(zero):
+        return Sketch("identify", args, tuple(apply(goal, "identify", args)))
+    side, rest = apply(goal, "have", (stated(zero),))
+    norms = [term_tree(equation.term)] * (1 if _squares(equation) == equation.term else 2)
+    scale = side.inequality.term / equation.term ** len(norms)
+    reason = Step("combination", (number(1), op("*", term_tree(scale), *norms)))
+    apply(side, reason.rule, reason.args)
+    return Sketch(
+        "have", (stated(zero),), (reason, Sketch("identify", args, tuple(apply(rest, "identify", args))))
+    )
 
 
 def _lateness(atom: Atom) -> tuple[object, ...]:
@@ -97,7 +116,7 @@ def by_squaring(search: "Search", goal: Goal) -> Iterator[Plan]:
             yield Plan("powers", (term_tree(larger), number(2)))
 
 
-def _linear_form(fact: Fact, goal: Goal) -> Premise | None:
+def linear_form(fact: Fact, goal: Goal) -> Premise | None:
     """The fact, or what squaring makes of a bound on a norm, if that is linear in inner products and values."""
     term, first = fact.term, None
     roots = [atom for atom in term.atoms if atom.kind == "root" and any(map(_is_dot, atom.args[0].atoms))]
@@ -118,8 +137,19 @@ def _is_unknown(atom: Atom) -> bool:
 
 def by_multipliers(search: "Search", goal: Goal) -> Iterator[Plan]:
     assert isinstance(goal.target, Fact)
+    lemmas, known, last = (
+        list(function_facts(goal, Kind.FUNCTION_OF_VECTOR)),
+        dict[Atom, Term](),
+        list[Plan](),
+    )
+    while found := next(identifications(goal, of_gradients=True), None):
+        atom, known[atom], way = found
+        last += [Plan("have", way.args)] * (way.rule == "have")
+        last.append(Plan("identify", (atom_tree(atom), term_tree(known[atom]))))
+        (goal,) = way.holes()
+    assert isinstance(goal.target, Fact)
     target = goal.target.term
-    if not any(atom.kind == "vector" for atom in target.all_atoms) or _linear_form(goal.target, goal) != (
+    if linear_form(goal.target, goal) != (
         goal.target,
         None,
     ):
@@ -127,14 +157,22 @@ def by_multipliers(search: "Search", goal: Goal) -> Iterator[Plan]:
     premises = [
         each
         for fact in goal.context.facts
-        if vector_with_square(fact.term) is None and (each := _linear_form(fact, goal))
+        if vector_with_square(fact.term) is None and (each := linear_form(fact, goal))
     ]
-    for name, values in function_facts(goal, Kind.FUNCTION_OF_VECTOR):
+    if not lemmas and not any(
+        map(
+            _is_dot,
+            (atom for each in (goal.target, *(fact for fact, _ in premises)) for atom in each.term.atoms),
+        )
+    ):
+        return
+    for name, values in lemmas:
         with suppress(*DEAD_ENDS):
             search.budget.spend(3000)
-            (fact,) = goal.reader(assuming=True).facts(substitute(CLASSICAL[name].show, values))
-            if _linear_form(fact.upright(), goal) == (fact.upright(), None):
-                premises.append((fact.upright(), cited(name, **values)))
+            fact, *_ = goal.reader(assuming=True).facts(substitute(CLASSICAL[name].show, values))
+            fact = Fact(elementary.rewrite(fact.term, known, goal.context.signs), fact.signs).upright()
+            if linear_form(fact, goal) == (fact, None):
+                premises.append((fact, cited(name, **values)))
     points = samples_of(goal.context.with_defined(total([target, *(fact.term for fact, _ in premises)])))
     needed = {atom for atom in target.atoms if _is_unknown(atom) and not _is_dot(atom)}
     subsets = (chosen for size in range(_MOST_USED + 1) for chosen in combinations(premises, size))
@@ -149,11 +187,11 @@ def by_multipliers(search: "Search", goal: Goal) -> Iterator[Plan]:
             return
         with suppress(*DEAD_ENDS):
             for weights in _Multipliers(search, target, [fact for fact, _ in chosen], points).solutions():
-                yield _plan(goal, chosen, weights)
+                yield _plan(goal, chosen, weights, last)
                 break
 
 
-def _plan(goal: Goal, chosen: tuple[Premise, ...], weights: list[Term]) -> Plan:
+def _plan(goal: Goal, chosen: tuple[Premise, ...], weights: list[Term], last: list[Plan]) -> Plan:
     rest = goal.inequality.term - total(
         weight * fact.term for weight, (fact, _) in zip(weights, chosen, strict=True)
     )
@@ -162,14 +200,14 @@ def _plan(goal: Goal, chosen: tuple[Premise, ...], weights: list[Term]) -> Plan:
         for atom in rest.atoms
         if _is_dot(atom)
     ]
-    return (
-        chain(
-            *(first for _, first in chosen),
-            Plan("coordinatewise", tuple(summands)) if summands else None,
-        )
-        if summands or any(first for _, first in chosen)
-        else Plan("generalize")
+    firsts = [first for _, first in chosen if first]
+    steps = (
+        [each for each in firsts if each.rule == "cite"]
+        + last
+        + [each for each in firsts if each.rule != "cite"]
     )
+    steps += [Plan("coordinatewise", tuple(summands))] * bool(summands)
+    return chain(*steps) if steps else Plan("generalize")
 
 
 class _Multipliers:
@@ -273,4 +311,7 @@ def by_cauchy_schwarz(search: "Search", goal: Goal) -> Iterator[Plan]:
         if isinstance(tree := atom_tree(atom), Op) and tree.name == "sum":
             shape = {"v": substitute(tree.args[0], {"_i": PLACE}), "m": tree.args[2], "n": tree.args[3]}
             yield cited("triangle_sum", **shape)
-            yield chain(*(cited("dot_sum", u=u, **shape) for u in plain))
+            yield from [chain(*(cited("dot_sum", u=u, **shape) for u in plain))] if plain else ()
+            for each in goal.hypotheses:
+                if isinstance(each, Op) and each.name == "convex":
+                    yield cited("jensen_sum", f=each.args[0], **shape)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.enclosures import NOT_NEGATIVE, NOT_POSITIVE
-from boundcheck.algebra.reading import Unsettled
+from boundcheck.algebra.reading import Reader, Unsettled
 from boundcheck.algebra.term_trees import atom_tree, term_tree
 from boundcheck.algebra.terms import Atom, variable
 from boundcheck.builtins.functions.objects import sort_of_object
@@ -89,6 +89,17 @@ def spoken_of(goal: Goal) -> list[Op]:
     return list(dict.fromkeys(part for tree in trees for part in _free_parts(tree)))
 
 
+def _beside_sums(goal: Goal) -> list[Expr]:
+    """The terms of sequences in what is known of the target's sums."""
+    sums = (
+        {atom for atom in goal.target.term.atoms if atom.kind == "opaque"}
+        if isinstance(goal.target, Fact)
+        else set()
+    )
+    facts = (fact for fact in goal.context.facts if not sums.isdisjoint(fact.term.atoms))
+    return [atom_tree(atom) for fact in facts for atom in fact.term.atoms if atom.kind == "term"]
+
+
 def is_known(goal: Goal, condition: Expr) -> bool:
     """Whether assuming it would add nothing. A condition that needs cases is not known."""
     try:
@@ -106,7 +117,8 @@ def is_known(goal: Goal, condition: Expr) -> bool:
 
 
 def _instances(goal: Goal, parts: list[Expr] | None = None) -> Iterator[Plan]:
-    terms = spoken_of(goal) if parts is None else [each for part in parts for each in _free_parts(part)]
+    terms = [each for part in parts or _beside_sums(goal) for each in _free_parts(part)]
+    terms += [] if parts else spoken_of(goal)
     for hypothesis in goal.hypotheses:
         if isinstance(hypothesis, Op) and hypothesis.name in ("forall", "for_real"):
             for point in dict.fromkeys(_points(goal, hypothesis, terms)):
@@ -125,7 +137,10 @@ def _points(goal: Goal, hypothesis: Op, terms: list[Op]) -> Iterator[Expr]:
     ]
     x = fresh_name(index, goal.variables)
     read = goal.reader(assuming=True)
-    for pattern, term in product(own, terms):
+    defining = [each for each in own if _is_vector_equation(body) and _is_later(read, each, own)]
+    if defining and _sums_over(goal, hypothesis):  # its steps are for the terms of that sum
+        return
+    for pattern, term in product(defining or own, terms):
         if (pattern.name, pattern.args[0]) != (term.name, term.args[0]) or index not in variables(
             pattern.args[1]
         ):
@@ -147,6 +162,30 @@ def _points(goal: Goal, hypothesis: Op, terms: list[Op]) -> Iterator[Expr]:
                 yield term_tree(point)
     if hypothesis.name == "for_real" and not own and isinstance(goal.target, Fact):
         yield from _matching_means(goal, hypothesis)
+
+
+def _is_vector_equation(condition: Expr) -> bool:
+    return (
+        isinstance(condition, Op)
+        and condition.name == "=="
+        and getattr(condition.args[0], "name", "") == "norm"
+    )
+
+
+def _sums_over(goal: Goal, binder: Op) -> bool:
+    target = goal.target
+    trees = map(atom_tree, target.term.atoms) if isinstance(target, Fact) else walk(target)
+    return any(
+        isinstance(each, Op) and each.name == "sum" and each.args[2:] == binder.args[2:] for each in trees
+    )
+
+
+def _is_later(read: Reader, term: Op, others: list[Op]) -> bool:
+    """As x[t + 1] is beside x[t]. Once its equation has removed it, that equation has nothing more to say."""
+    kin = (other for other in others if other.name == term.name == "at" and other.args[0] == term.args[0])
+    with suppress(*DEAD_ENDS):
+        return any(((read.term(term.args[1]) - read.term(each.args[1])).rational or 0) > 0 for each in kin)
+    return False
 
 
 def _matching_means(goal: Goal, hypothesis: Op) -> Iterator[Expr]:
@@ -185,7 +224,8 @@ def _members(goal: Goal) -> Iterator[Plan]:
     for atom in goal.target.term.all_atoms:
         binder = binder_of(atom)
         if binder is not None and binder.name in EXTREMES:
-            for point in dict.fromkeys(_points(goal, binder, terms)):
+            indices = (term.args[1] for term in terms if term.name == "at" and binder.name in OVER_INTEGERS)
+            for point in dict.fromkeys([*_points(goal, binder, terms), *indices]):
                 reached = (binder, body_at(binder, point))[:: EXTREMES[binder.name]]
                 if _within(goal, binder, point) == [] and not is_known(goal, op(">=", *reached)):
                     yield Plan("member", (binder, point)) >> Plan("assume")

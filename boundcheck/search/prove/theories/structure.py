@@ -33,9 +33,8 @@ def forced(search: "Search", goal: Goal) -> Sketch | None:
             if found := search.settled(goal, plan):
                 return found
     if isinstance(goal.target, Fact) and arbitrary_atoms(goal):
-        for plan in vectors.identifications(goal):
-            if found := search.settled(goal, plan) or sketch(goal, plan, search.budget):
-                return found if goal not in found.holes() else None
+        for _, _, found in vectors.identifications(goal):
+            return found if goal not in found.holes() else None
     return None
 
 
@@ -65,7 +64,7 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
     if goal.target.signs == ZERO:
         yield price + 2, None
     for source in () if pointwise else _LIKELY:
-        for plan in islice(_safely(source, search, goal), 2):
+        for plan in islice(_safely(source, search, goal), 3):
             if (found := sketch(goal, plan, search.budget)) and (proof := search.briefly(found)):
                 yield price, proof
     unfinished: list[Plan] = []
@@ -104,6 +103,7 @@ def _safely(source: Source, search: "Search", goal: Goal) -> Iterator[Plan]:
 
 
 _LIKELY: tuple[Source, ...] = (
+    tails.by_hoeffdings_lemma,
     lemma_uses.on_rare_shapes,
     telescoping.by_potentials,
     additive.by_tangents,
@@ -134,6 +134,8 @@ _REDUCTIONS: tuple[Source, ...] = (
     telescoping.by_potentials,
     additive.by_tangents,
     tails.by_independence,
+    additive.by_substitution,
+    telescoping.by_integrals,
     telescoping.by_splitting,
 )
 """Each leaves another goal with such atoms."""
