@@ -19,7 +19,7 @@ from boundcheck.runtime.deadline import Deadline
 from boundcheck.runtime.errors import BoundcheckError, LimitError, did_you_mean
 from boundcheck.runtime.files import FilePath
 from boundcheck.search.lemmas import Library, cited, read_library
-from boundcheck.search.order import findings
+from boundcheck.search.order import findings, remember_lemma
 
 DEFAULT_TIMEOUT = 10.0
 
@@ -138,19 +138,31 @@ def run_jobs(
 ) -> Results:
     """Give each claim so much work, and stop it after `timeout` seconds whatever it has done."""
     done: dict[int, Result | Unreadable] = {}
-    tasks: dict[int, tuple[Job, Task[Finding]]] = {}
+    jobs: dict[int, tuple[Job, Mapping[str, Claim]]] = {}
     for place, entry in enumerate(entries):
         if isinstance(entry, Unreadable):
             done[place] = entry
             continue
         try:
-            lemmas = cited(entry.claim, entry.library)
-            tasks[place] = entry, Task(_findings, (entry.claim, lemmas, work, timeout), timeout)
+            jobs[place] = entry, cited(entry.claim, entry.library)
         except BoundcheckError as error:
             done[place] = Unreadable(entry.id, str(error))
-    outcomes = run_tasks([task for _, task in tasks.values()], progress)
-    for (place, (job, _)), outcome in zip(tasks.items(), outcomes, strict=True):
-        done[place] = _result(job, outcome)
+    # A lemma has fewer lemmas under it than what cites it, so it goes first, and its proof is handed on.
+    places = sorted(jobs, key=lambda place: len(jobs[place][1]))
+    proofs = [dict[str, Finding | None].fromkeys(jobs[place][1]) for place in places]
+
+    def finished(index: int, outcome: Outcome[Finding]) -> None:
+        claim = jobs[places[index]][0].claim
+        for place, known in zip(places, proofs, strict=True):
+            if jobs[place][1].get(claim.id) is claim and outcome.last and outcome.last.verdict == "proved":
+                known[claim.id] = outcome.last
+
+    tasks = [
+        Task(_findings, (jobs[place][0].claim, jobs[place][1], known, work, timeout), timeout)
+        for place, known in zip(places, proofs, strict=True)
+    ]
+    for place, outcome in zip(places, run_tasks(tasks, progress, finished=finished), strict=True):
+        done[place] = _result(jobs[place][0], outcome)
     ordered = [done[place] for place in sorted(done)]
     return Results(
         tuple(each for each in ordered if isinstance(each, Result)),
@@ -158,7 +170,16 @@ def run_jobs(
     )
 
 
-def _findings(claim: Claim, lemmas: Mapping[str, Claim], work: float, timeout: float) -> Iterator[Finding]:
+def _findings(
+    claim: Claim,
+    lemmas: Mapping[str, Claim],
+    proofs: Mapping[str, Finding | None],
+    work: float,
+    timeout: float,
+) -> Iterator[Finding]:
+    for name, proof in proofs.items():
+        if proof is not None:
+            remember_lemma(lemmas[name], proof)
     yield from findings(claim, Budget(work, early_deadline(timeout)), lemmas)
 
 

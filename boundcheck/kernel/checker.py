@@ -1,5 +1,6 @@
 """The one door through which evidence becomes a verdict."""
 
+import json
 from collections import deque
 
 from boundcheck.claims import plugins
@@ -10,6 +11,7 @@ from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel import constants, points, theorems
 from boundcheck.kernel.evidence import part, texts
 from boundcheck.kernel.findings import Evidence, Finding, Rejected
+from boundcheck.kernel.recording import Blank, steps_in
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.errors import BoundcheckError
 
@@ -29,6 +31,19 @@ def accept(problem: Problem, evidence: Evidence, budget: Budget) -> Finding:
         raise Rejected(str(error) or "a comparison could not be decided") from None
     except RecursionError:
         raise Rejected("the evidence is nested too deeply") from None
+
+
+_lemmas: dict[str, tuple[Problem, Finding]] = {}
+"""By their whole text, evidence included, since many proofs may cite one."""
+
+
+def _lemma(lemma: Evidence, budget: Budget) -> tuple[Problem, Finding]:
+    fills_in = any(isinstance(step.get("goal"), Blank) for step in steps_in(lemma))
+    if (text := json.dumps(lemma)) not in _lemmas or fills_in:
+        cited = elaborate(Claim.from_table(part(lemma, "claim", dict)))
+        checked = cited, accept(cited, part(lemma, "evidence", dict), budget)
+        return checked if fills_in else _lemmas.setdefault(text, checked)
+    return _lemmas[text]
 
 
 def _accepted(problem: Problem, evidence: Evidence, kind: str, budget: Budget) -> Finding:
@@ -52,10 +67,7 @@ def _accepted(problem: Problem, evidence: Evidence, kind: str, budget: Budget) -
             return last[0]
         raise Rejected("no point of the grid is in the domain")
     elif kind in _THEOREMS:
-        proved = []
-        for lemma in part(evidence, "lemmas", list):
-            cited = elaborate(Claim.from_table(part(lemma, "claim", dict)))
-            proved.append((cited, accept(cited, part(lemma, "evidence", dict), budget)))
+        proved = [_lemma(lemma, budget) for lemma in part(evidence, "lemmas", list)]
         return _THEOREMS[kind](problem, evidence, proved, budget)
     elif problem.classes and (checker := plugins.with_ranges().plugin.checkers.get(kind)):
         finding: Finding = checker(problem, evidence, budget)

@@ -61,6 +61,7 @@ _REAL = (
     "1/log(t)",
 )
 _WHOLE = ("t", "1", "t^2", "2", "0", "-t", "t^4", "ceil(exp(t))")
+_ROOMY = 100
 _MOST_FAMILIES, _MOST_CUTS = 1500, 30
 _LATE = fmpq(10) ** 2000
 _TOWER = formula("exp(10^20)")
@@ -73,27 +74,36 @@ def findings_with_constants(
 ) -> Iterator[Finding]:
     """`refuted` looks briefly for a witness to an ordinary claim, and `decided` tries everything."""
     checking = Budget(math.inf, budget.deadline)
+    for values in islice(_candidates(problem, _ROOMY), 1) if problem.citations else ():
+        # The least constant that seems to work may be more than the lemmas give.
+        *_, last = decided(constants.with_values(problem, values), budget.share(0.4))
+        if last.verdict == "proved":
+            yield _with_constants(problem, values, last, checking)
+            return
     for stage, share in ((_without_value, 0.1), (_by_family, 0.2)):
         with contextlib.suppress(OutOfTime):
             if (finding := stage(problem, budget.share(share), checking)) is not None:
                 yield finding
                 return
-    last = None
+    stuck = ""
     with contextlib.suppress(OutOfTime):
         for rank, values in enumerate(_promising(problem, budget, refuted)):
             *_, last = decided(
                 constants.with_values(problem, values), budget.share(0.45 if rank < 2 else 0.8)
             )
             if last.verdict == "proved":
-                written = {name: to_text(value) for name, value in values.items()}
-                finding = accept(
-                    problem, {"kind": "constants", "values": written, "evidence": last.evidence}, checking
-                )
-                chosen = ", ".join(f"`{name} == {text}`" for name, text in written.items())
-                yield finding.explained((f"Take {chosen}.", *last.argument))
+                yield _with_constants(problem, values, last, checking)
                 return
+            stuck = last.open_goal
     detail = "no family of points defeats every constant, and no value that was tried could be proved"
-    yield Finding(verdict="unknown", method="none", detail=detail, open_goal=last.open_goal if last else "")
+    yield Finding(verdict="unknown", method="none", detail=detail, open_goal=stuck)
+
+
+def _with_constants(problem: Problem, values: dict[str, Expr], proved: Finding, checking: Budget) -> Finding:
+    written = {name: to_text(value) for name, value in values.items()}
+    finding = accept(problem, {"kind": "constants", "values": written, "evidence": proved.evidence}, checking)
+    chosen = ", ".join(f"`{name} == {text}`" for name, text in written.items())
+    return finding.explained((f"Take {chosen}.", *proved.argument))
 
 
 def _allowed(problem: Problem, values: dict[str, Expr]) -> bool:

@@ -39,6 +39,15 @@ _proved_lemmas: dict[str, Finding] = {}
 """By the lemma's text, since many claims may cite one."""
 
 
+def remember_lemma(claim: Claim, finding: Finding) -> None:
+    """Spare the search for it. The kernel still checks its proof where it is cited."""
+    _proved_lemmas[_key(claim)] = finding
+
+
+def _key(claim: Claim) -> str:
+    return json.dumps(claim.to_table(labels=False))
+
+
 def findings(claim: Claim, budget: Budget, lemmas: Mapping[str, Claim] | None = None) -> Iterator[Finding]:
     """Ever better findings about a claim; the last one stands. There is always at least one."""
     problem = elaborate(claim)
@@ -258,13 +267,13 @@ class _Run:
         for citation in self._problem.citations:
             if (claim := self._lemmas.get(citation.lemma)) is None:  # a fact
                 continue
-            problem, key = elaborate(claim), json.dumps(claim.to_table(labels=False))
+            problem, key = elaborate(claim), _key(claim)
             if key not in _proved_lemmas and not problem.classes and not problem.objects:
                 run = _Run(problem, Budget(self._work, self._budget.deadline).share(0.7), self._lemmas)
                 *_, finding = run.through(run.glance, run.prove, run.cover)
                 if finding.verdict == "proved":
-                    _proved_lemmas[key] = finding
-            if key in _proved_lemmas:
+                    remember_lemma(claim, finding)
+            if key in _proved_lemmas and not (problem.classes or problem.objects or problem.constants):
                 yield ProvedLemma(claim, problem, _proved_lemmas[key], citation.values)
             else:
                 self._unproved.append(

@@ -56,7 +56,9 @@ def _instances(goal: Goal, problem: Problem, lemma: Lemma, given: Mapping[str, E
             if isinstance(part, Op)
             and (part.name == "^" or (part.name.isidentifier() and part.name != "neg"))
         ]
-        guesses += filter(None, (_alike(goal, call, part) for call in calls for part in parts))
+        # A lemma that is written in the claim's own terms is meant as it stands.
+        if not (set(names) <= set(own) and not set(calls).isdisjoint(parts)):
+            guesses += filter(None, (_alike(goal, call, part) for call in calls for part in parts))
         if not set(names) <= set(own):
             orders = islice(permutations(problem.variables, len(names)), 24)
             guesses += (dict(zip(names, map(Var, order), strict=True)) for order in orders)
