@@ -31,6 +31,7 @@ from boundcheck.language.tree import (
 from boundcheck.latex.passages import Mention, Passage
 from boundcheck.latex.quantities import is_quantity, quantities
 from boundcheck.latex.rewriting import Function, function_defined, unmarked
+from boundcheck.latex.words import PROPERTIES
 from boundcheck.runtime.errors import BoundcheckError
 
 _MOST_READ = 48
@@ -108,7 +109,11 @@ class Context:
         texts = [
             passage.left,
             passage.right,
-            *(as_text(each) for each in self.mentions.values() if each.meaning != "declare"),
+            *(
+                as_text(each)
+                for each in self.mentions.values()
+                if each.meaning not in ("declare", *PROPERTIES)
+            ),
         ]
         stated = [each for each in self.mentions.values() if each.meaning == "declare" and not fault_in(each)]
         declared = {name: kind for each in stated for name, kind in read_declarations([each.left]).items()}
@@ -140,6 +145,8 @@ class Context:
     def readings(self, scope: Scope) -> Iterator[tuple[int, Reading]]:
         """Of the mentions that can be read, with the choices that the step was read with."""
         for place, mention in self.mentions.items():
+            if mention.meaning in PROPERTIES:
+                continue
             known = self._read.setdefault(place, [])
             fits = (each for each in known if each is None or _agrees(each.scope, scope))
             if (reading := next(fits, False)) is False:
@@ -184,11 +191,31 @@ class Context:
                 for part in conjuncts(tree)
                 if _says_something(part, mention.standing == "result")
             ]
+        facts += self._properties(reading)
         unique = {fact.condition: fact for fact in reversed(facts)}
         merged = replace(
             reading, kinds=kinds, unknowns=unknowns, spellings=spellings, counts=frozenset(counts)
         )
         return [fact for fact in facts if unique[fact.condition] is fact], merged
+
+    def _properties(self, reading: Reading) -> Iterator[Fact]:
+        """What the words say of the step's unknown functions."""
+        functions = {
+            text: name
+            for name, text in reading.spellings.items()
+            if reading.kinds.get(name, "").startswith("function")
+        }
+        for place, mention in self.mentions.items():
+            name = functions.get(mention.left, "") if mention.meaning in PROPERTIES else ""
+            if name and not reading.kinds[name].endswith("sequence"):
+                with suppress(BoundcheckError):
+                    constants = read(mention.right, reading.scope).trees if mention.right else ()
+                    if all(variables(each).isdisjoint(reading.kinds) for each in constants):
+                        yield Fact(op(mention.meaning, Var(name), *constants), place)
+
+
+def is_property(fact: Fact) -> bool:
+    return isinstance(fact.condition, Op) and fact.condition.name in PROPERTIES
 
 
 def _related(passage: Passage) -> Iterator[tuple[int, Mention]]:
@@ -256,7 +283,8 @@ def widest(show: Expr, facts: Sequence[Fact]) -> list[Fact]:
     for _ in range(3):  # a quantity that only one inequality speaks of can always satisfy it
         counts = [each for fact in bridges for each in sizes[fact] - own]
         bridges = [fact for fact in bridges if all(counts.count(each) > 1 for each in sizes[fact] - own)]
-    inner = [fact for fact in others if sizes[fact] <= own]
+    inner = [fact for fact in others if sizes[fact] <= own or is_property(fact)]
+    bridges = [fact for fact in bridges if not is_property(fact)]
     return [*definitions, *inner[:_MOST_FACTS], *bridges[:_MOST_BRIDGES]]
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from boundcheck.builtins.functions.objects import GRADIENTS
 from boundcheck.language.printing import to_text
 from boundcheck.language.reader import Unreadable, read, readings
 from boundcheck.language.reader.layout import layout
@@ -23,6 +24,7 @@ from boundcheck.language.tree import (
     names_in,
     number,
     op,
+    replaced,
     substitute,
     variables,
     walk,
@@ -50,6 +52,7 @@ class Posed:
     show: Expr
     """With its definitions written out, and before its unknowns get short names."""
     given: tuple[Given, ...]
+    conditions: tuple[Expr, ...]
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,9 @@ class Goal:
             for each in needs_for_a_value(show, positive, integers)
             for part in conjuncts(each)
         ]
+        kinds = dict(reading.kinds)
+        gradients = _as_vectors([show, *(each for each, _ in assumed)], facts, kinds)
+        show, assumed = replaced(show, gradients), [(replaced(each, gradients), why) for each, why in assumed]
         origins = dict(reversed(assumed))
         conditions = list(dict.fromkeys(each for each, _ in assumed))
         free = frozenset().union(*map(variables, (show, *conditions)))
@@ -147,12 +153,8 @@ class Goal:
         claim = {
             "show": self.text(show),
             "assume": [self.text(each) for each in conditions],
-            "int": [
-                short[name]
-                for name in short
-                if name in integers - reading.kinds.keys() - {*self.sides.random}
-            ],
-            "declare": [f"{short[name]}: {reading.kinds[name]}" for name in short if name in reading.kinds],
+            "int": [short[name] for name in short if name in integers - kinds.keys() - {*self.sides.random}],
+            "declare": [f"{short[name]}: {kinds[name]}" for name in short if name in kinds],
             "random": [f"{', '.join(random)} ~ Any"] * bool(random),
         }
         given = [
@@ -163,7 +165,34 @@ class Goal:
             (f"{short[fact.integer]} is an integer", fact.origin) for fact in facts if fact.integer in free
         ]
         given += [(self.text(each), origins[each]) for each in conditions]
-        return Posed({key: value for key, value in claim.items() if value}, show, tuple(given))
+        return Posed(
+            {key: value for key, value in claim.items() if value}, show, tuple(given), tuple(conditions)
+        )
+
+
+def _as_vectors(trees: list[Expr], facts: Sequence[Fact], kinds: dict[str, str]) -> dict[Expr, Expr]:
+    """A gradient has a value only if its function is smooth or convex. Any other becomes a new vector."""
+    known = {
+        fact.condition.args[0]
+        for fact in facts
+        if isinstance(fact.condition, Op) and fact.condition.name in GRADIENTS["grad"]
+    }
+    found: dict[Expr, Expr] = {}
+    for part in (part for tree in trees for part in walk(tree)):
+        match part:
+            case Op("grad", [Var(f) as function, Var(x) | Op("at", [Var(x), _]) as point]) if (
+                function not in known
+            ):
+                kinds[name := f"grad_{f}_{x}"] = "vector" + " sequence" * isinstance(point, Op)
+                found[part] = op("at", Var(name), point.args[1]) if isinstance(point, Op) else Var(name)
+            case Op("grad", [Op("at", [Var(f), index]) as function, Op("at", [Var(x), same])]) if (
+                index == same
+            ):
+                kinds[name := f"grad_{f}_{x}"] = "vector sequence"
+                found[part] = op("at", Var(name), index)
+    return {
+        part: new for part, new in found.items() if "vector" in kinds.get(min(variables(part.args[0])), "")
+    }  # type: ignore[union-attr]
 
 
 def _integrality(name: str) -> Expr:

@@ -12,6 +12,7 @@ from boundcheck.latex.chains import Chain, chains
 from boundcheck.latex.document import Block, Directive, Document, Formula, Kind, Sentence
 from boundcheck.latex.roles import Role, defines, doubted, limited, roles
 from boundcheck.latex.tokens import Token, written
+from boundcheck.latex.words import in_words
 from boundcheck.runtime.errors import did_you_mean
 
 MOST_MENTIONS = 120
@@ -29,13 +30,6 @@ _SECTION_REACH = 40
 _NAME = re.compile(
     r"(?:\\(?!frac|sum|int|prod|log|ln|exp|sqrt|left|max|min|sup|inf|lim)[A-Za-z]+ ?|[A-Za-z{}' ])+"
     r"(?:[_^](?:\{(?:[^{}]|\{[^{}]*\})*\}|\\[A-Za-z]+|.) ?)*(?P<arguments>(?:\\left)?[(\[][^+=-]*[)\]])?"
-)
-_NUMBER_WORDS = (
-    r"(positive|non-?negative|natural)? ?(integer|natural number|(?:real )?number|real|constant|scalar)?s?"
-)
-_BEFORE_NAME = re.compile(rf"\b{_NUMBER_WORDS} *$")
-_AFTER_NAME = re.compile(
-    rf"\s*(?:be|is|are) (?:an? |any |some )?(?:strictly )?{_NUMBER_WORDS}\b(?! ?-?(?:semi|def|op|mat|mea))"
 )
 _NEW_CASE = re.compile(r"\b(?:otherwise|else|case|other hand|now|next|conversely|remains|general|finally)\b")
 _KEYWORDS = ("assume", "int", "let", "declare", "skip")
@@ -294,7 +288,9 @@ class Paper:
         if formula not in self._mentions:
             every = [] if formula.fault else self.chains(formula)
             unsure = any(re.search(r"\b(?:implies|iff|or|exists|otherwise)\b", each.words) for each in every)
-            said: list[tuple[Chain | None, Mention]] = [(None, each) for each in _in_words(formula, every)]
+            said: list[tuple[Chain | None, Mention]] = [
+                (None, Mention(*each, "given", formula.start.place)) for each in in_words(formula, every)
+            ]
             for chain in every if not unsure else ():
                 standing = _STANDINGS.get(self.role(formula), "given")
                 if chain.aside:
@@ -347,23 +343,3 @@ def _in_chain(chain: Chain, standing: Standing, announced: bool) -> Iterator[Men
         elif left and right and meanings[place] in (*EXACT, "in"):
             given = link.meaning in _DEFINING or (announced and not place and link.meaning == "==")
             yield Mention(left, meanings[place], right, "given" if given else standing, link.token.place)
-
-
-def _in_words(formula: Formula, every: list[Chain]) -> Iterator[Mention]:
-    """Such as "let $n$ be a positive integer"."""
-    if formula.environment or len(every) != 1 or len(formula.tokens) > 30:
-        return
-    place, gaps = formula.sentence.formulas.index(formula), formula.sentence.gaps
-    names = written(every[0].sides[0])
-    for found in (_BEFORE_NAME.search(gaps[place][-40:]), _AFTER_NAME.match(gaps[place + 1])):
-        sign, kind = found.groups("") if found else ("", "")
-        if names and (kind in ("integer", "natural number") or sign == "natural"):
-            yield Mention(
-                names,
-                "in",
-                r"\mathbb{Z}" if kind == "integer" else r"\mathbb{N}",
-                "given",
-                formula.start.place,
-            )
-        if names and sign in ("positive", "nonnegative", "non-negative") and not every[0].links:
-            yield Mention(names, ">" if sign == "positive" else ">=", "0", "given", formula.start.place)

@@ -38,11 +38,11 @@ def _exact_sine(turns: fmpq) -> Term | None:
 
 
 def _sine_and_cosine(angle: Term, signs: SignsOf) -> tuple[Term, Term]:
-    if not angle.bottom.is_one() or len(angle.top) > _MOST_PARTS:
+    if len(angle.bottom) > 1 or len(angle.top) > _MOST_PARTS:
         return _of_multiple(angle.top.leading_coefficient(), angle / angle.top.leading_coefficient(), signs)
     sine, cosine = _ZERO, _ONE
     for scale, powers in angle.monomials():
-        s, c = _of_multiple(scale, monomial(powers), signs)
+        s, c = _of_multiple(scale, monomial(powers) / angle.denominator, signs)
         sine, cosine = sine * c + cosine * s, cosine * c - sine * s
     return sine, cosine
 

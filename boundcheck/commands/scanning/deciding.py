@@ -22,6 +22,7 @@ Fields = dict[str, Any]
 
 _FALSE = ("refuted", "undefined")
 _MOST_SLIPS_TRIED = 5
+_FIRST_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,18 @@ class Decision:
                 break
             if passage.defining and is_quantity(goal.sides.reading.trees[0]):
                 return self._unsettled("definition", "it defines its left side", goal)
-            if held := self._held(goal):
+            if held := self._held(goal, self._work * _FIRST_SHARE):
                 return held
+        # A later reading may be easy, so each has had a short try before any gets a long one.
+        for goal in {
+            id(each.goal): each.goal for each in self._tried if each.answer.verdict == "unknown"
+        }.values():
+            if self._attempts.left > 0:
+                self._tried = [
+                    each for each in self._tried if each.goal is not goal or each is self._tried[0]
+                ]
+                if held := self._held(goal, self._work):
+                    return held
         first = self._tried[0]
         if defines:
             what = (
@@ -65,10 +76,10 @@ class Decision:
         self._attempts.left = max(self._attempts.left, 2 * self._work)
         return self._flagged() or self._open()
 
-    def _held(self, goal: Goal) -> Fields | None:
+    def _held(self, goal: Goal, most: float) -> Fields | None:
         """The few facts first, as most steps need no more. A rarer reading is tried once, with all."""
         for facts in dict.fromkeys([goal.near, goal.wide] if goal.rank == 0 else [goal.wide, goal.near]):
-            work = self._work / (1 if goal.rank == 0 else 2)
+            work = most / (1 if goal.rank == 0 else 2)
             answer = self._attempts.decide((posed := goal.posed(facts)).claim, work)
             if answer.verdict in ("proved", "unknown") and not self._attempts.has_room(posed.claim):
                 facts = self._consistent(goal, facts)
@@ -223,7 +234,15 @@ class Decision:
 
     def _slip(self, tried: _Tried) -> Slip | None:
         goal = tried.goal
-        candidates = [each for each in slips(goal.show) if each.kind != "name" or _is_alike(tried)]
+        candidates = [
+            each
+            for each in slips(goal.show)
+            if each.kind != "name" or _is_alike(tried) or _is_within(each.show)
+        ]
+        if goal.relation != "==":  # anything that is not negative is above minus a side that is not
+            candidates = [
+                each for each in candidates if each.new != op("neg", goal.sides.reading.trees[each.side])
+            ]
         shows = [goal.renamed(unfolded(each.show, tried.facts)) for each in candidates]
         kept = self._attempts.survivors(
             tried.posed.claim,
@@ -241,7 +260,12 @@ class Decision:
 
     def _may_suspect(self, tried: _Tried, slip: Slip | None) -> bool:
         passage, goal = self._passage, tried.goal
-        if passage.doubted or passage.role not in (Role.ASSERTED, Role.REASON) or not self._complete:
+        calculation = slip is not None and goal.relation == "==" and not passage.first
+        if (
+            (passage.doubted and not calculation)
+            or passage.role not in (Role.ASSERTED, Role.REASON)
+            or not self._complete
+        ):
             return False
         last = {id(each.goal): each for each in self._tried}
         if any(
@@ -262,6 +286,12 @@ class Decision:
                 goal.is_whole and _is_alike(tried) and exact and worked and not opaque and not passage.inline
             )
         assert isinstance(slip.show, Op)
+        # Many an edit makes an inequality true. It explains nothing if the sides speak of different things.
+        mended = goal.posed(tried.facts, slip.show)
+        if goal.relation != "==" and not (
+            _is_alike(tried) or _is_within(slip.show) or _is_within(mended.show) or _is_linked(mended)
+        ):
+            return False
         return slip.show.args[0] != slip.show.args[1] or not goal.is_whole
 
     def _suspect(self, tried: _Tried, slip: Slip | None) -> Fields:
@@ -292,6 +322,25 @@ def _strangers(show: Expr) -> int:
 def _is_alike(tried: _Tried) -> bool:
     """Whether the sides speak of the same quantities, as they stand or with definitions written out."""
     return not _strangers(tried.goal.show) or not _strangers(tried.posed.show)
+
+
+def _is_within(show: Expr) -> bool:
+    """Whether one side has quantities, and all of them are among the other's."""
+    assert isinstance(show, Op)
+    fewer, more = sorted((quantities(side) for side in show.args), key=len)
+    return bool(fewer) and fewer <= more
+
+
+def _is_linked(posed: Posed) -> bool:
+    """Whether each quantity of one side alone is tied by an assumption to something of the other side."""
+    assert isinstance(posed.show, Op)
+    left, right = (quantities(side) for side in posed.show.args)
+    ties = [quantities(each) for each in posed.conditions]
+    return all(
+        any(each in tie and tie & other for tie in ties)
+        for own, other in ((left, right), (right, left))
+        for each in own - other
+    )
 
 
 def _equations(show: Op, goal: Goal) -> Iterator[Expr]:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
+from boundcheck.algebra.evaluation import QUICK
 from boundcheck.claims.problem import Problem
 from boundcheck.claims.sorts import Sorts
 from boundcheck.commands.scanning.attempts import FAILURES
+from boundcheck.exact.outcomes import Undefined
 from boundcheck.language.signatures import Kind
-from boundcheck.language.tree import BINDERS, Expr, Num, Op, Var, is_condition, number, op
+from boundcheck.language.tree import BINDERS, Expr, Num, Op, Var, infinity, is_condition, number, op
 from boundcheck.latex.quantities import is_quantity, quantities
 from boundcheck.runtime.budget import SECOND, Budget
+from boundcheck.search.repair.survey import Point, Survey
 
 _TURNED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<"}
 _MOST_SLIPS = 400
@@ -43,7 +46,7 @@ def slips(show: Expr) -> list[Slip]:
     found.sort(key=lambda each: order.index(each.kind))
     turned = [Slip(op(_TURNED[show.name], *show.args), "direction")] if show.name in _TURNED else []
     weak = [Slip(op(show.name + "=", *show.args), "strictness")] if show.name in ("<", ">") else []
-    unique = {each.show: each for each in reversed([*weak, *found[:_MOST_SLIPS], *turned])}
+    unique = {each.show: each for each in reversed([*weak, *turned, *found[:_MOST_SLIPS]])}
     unique.pop(show, None)
     return list(reversed(unique.values()))
 
@@ -100,6 +103,9 @@ def _own_edits(expr: Expr, others: list[Expr], is_term: bool) -> Iterator[tuple[
             near += [abs(value) * scale for scale in (2, fmpq(1, 2), 4, fmpq(1, 4))]
             yield from (("constant", Num(sign * each)) for each in near)
             return
+        case Op("sum", [body, index, low, high]) if not infinity(high):
+            for step in map(number, (-1, 1)):
+                yield "index", op("sum", body, index, op("+", low, step), op("+", high, step))
         case Op("/", [top, bottom]):
             yield "fraction", op("/", bottom, top)
         case Op("norm" | "abs") | Var():
@@ -114,28 +120,33 @@ def _own_edits(expr: Expr, others: list[Expr], is_term: bool) -> Iterator[tuple[
 
 def screened(problem: Problem, variants: list[Expr], budget: Budget) -> list[int]:
     """The places of the variants of a claim's `show` that hold at some points of its domain, and fail at none."""
-    from boundcheck.algebra.evaluation import QUICK
-    from boundcheck.search.repair.survey import Survey
-
     kinds = dict.fromkeys(problem.integers, Kind.INTEGER) | dict(problem.sorts)
     survey = Survey(problem, budget, SECOND / (12 if problem.sorts else 40))
     if not survey.failing:
         survey.glance(problem, SECOND / 20)
     # The last points are the least simple, so the fewest variants hold there by chance.
     points = [*survey.failing[-_POINTS // 2 :], *survey.failing[:2], *survey.points[-_POINTS:]]
-    kept = []
+    kept: dict[int, int] = {}
     for place, variant in enumerate(variants):
-        held = 0
         with suppress(*FAILURES):
-            variant = Sorts(problem.vocabulary, kinds).checked(variant)
-            for rank, point in enumerate(points):
-                try:
-                    if not problem.evaluator(budget.part(SECOND / 200), QUICK).holds(variant, point):
-                        points.insert(0, points.pop(rank))
-                        break
-                except (*FAILURES, KeyError):
-                    budget.spend(0)
-                held += 1
-                if held == len(points):
-                    kept.append(place)
-    return kept
+            if held := _times_held(
+                problem, Sorts(problem.vocabulary, kinds).checked(variant), points, budget
+            ):
+                kept[place] = held
+    return sorted(kept, key=lambda place: 2 * kept[place] <= len(points))
+
+
+def _times_held(problem: Problem, variant: Expr, points: list[Point], budget: Budget) -> int:
+    """0 if it fails at a point, which then moves to the front. A tie that stays undecided counts as held."""
+    held = 0
+    for rank, point in enumerate(points):
+        try:
+            if not problem.evaluator(budget.part(SECOND / 200), QUICK).holds(variant, point):
+                points.insert(0, points.pop(rank))
+                return 0
+        except (Undefined, KeyError):  # an edit may narrow the domain
+            continue
+        except FAILURES:
+            budget.spend(0)
+        held += 1
+    return held
