@@ -229,7 +229,9 @@ def _conventions(show: Expr, facts: Sequence[Fact], sides: Sides) -> Iterator[Fa
             if all(_bounded_below(each) == x for each in own) and all(end.q == 1 for end in ends):
                 yield Fact(_integrality(name), "convention", integer=name)
                 yield Fact(op(">=", x, _ONE), "convention")
-        elif (name.split("_")[0] in _POSITIVE or x in divisors) and all(end > 0 for end in ends):
+        elif (name in _POSITIVE or name.split("_")[0] in _POSITIVE[:-2] or x in divisors) and all(
+            end > 0 for end in ends
+        ):
             yield Fact(op(">", x, _ZERO), "convention")
 
     def step_size(part: Expr) -> Expr | None:

@@ -51,6 +51,11 @@ class Row:
         return Typesetter(Claim(show="0 == 0"), with_marks)
 
     @property
+    def repair(self) -> Markup:
+        swap = r"(?<=with )(.+) in place of (.+)(?= on the (?:left|right)$)"
+        return self.typesetter.sentence(re.sub(swap, r"`\1` in place of `\2`", self.step.repair))
+
+    @property
     def unknowns(self) -> Iterator[tuple[Markup, Markup]]:
         return self.unknowns_in(f"{self.step.claim} {self.step.condition} {self.step.assumptions}")
 

@@ -4,6 +4,7 @@
 signs that the cause is a slip and not something that we failed to read.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from boundcheck.commands.scanning.attempts import Answer, Attempts
 from boundcheck.commands.scanning.slips import Slip, screened, slips
 from boundcheck.language.tree import Expr, Op, Var, op, operators, size_of, variables
-from boundcheck.latex.context import Context, Fact, unfolded
+from boundcheck.latex.context import Context, Fact, is_property, unfolded
 from boundcheck.latex.goals import Goal, Posed, goals
 from boundcheck.latex.passages import Passage
 from boundcheck.latex.quantities import is_quantity, quantities
@@ -127,7 +128,8 @@ class Decision:
         return self._fields("holds", "proved", goal, posed) | {"proof": answer.proof}
 
     def _is_honest(self, goal: Goal, facts: Sequence[Fact]) -> bool:
-        """A step does not hold merely because it was said before."""
+        """A step does not hold merely because it was said before. But a chain may end by naming its last side."""
+        facts = [each for each in facts if self._passage.first or each.derived or each.pivot is None]
         sides = set(goal.sides.reading.trees)
         return not any(isinstance(each.condition, Op) and set(each.condition.args) == sides for each in facts)
 
@@ -237,7 +239,7 @@ class Decision:
         candidates = [
             each
             for each in slips(goal.show)
-            if each.kind != "name" or _is_alike(tried) or _is_within(each.show)
+            if each.kind != "name" or _is_alike(tried) or _is_kin(each, goal)
         ]
         if goal.relation != "==":  # anything that is not negative is above minus a side that is not
             candidates = [
@@ -260,6 +262,8 @@ class Decision:
 
     def _may_suspect(self, tried: _Tried, slip: Slip | None) -> bool:
         passage, goal = self._passage, tried.goal
+        if self._names_something(goal):  # it may give the name another meaning than the context does
+            return False
         calculation = slip is not None and goal.relation == "==" and not passage.first
         if (
             (passage.doubted and not calculation)
@@ -288,6 +292,8 @@ class Decision:
         assert isinstance(slip.show, Op)
         # Many an edit makes an inequality true. It explains nothing if the sides speak of different things.
         mended = goal.posed(tried.facts, slip.show)
+        if goal.relation != "==" and (not goal.is_whole or slip.kind == "name") and not _is_alike(tried):
+            return False
         if goal.relation != "==" and not (
             _is_alike(tried) or _is_within(slip.show) or _is_within(mended.show) or _is_linked(mended)
         ):
@@ -306,8 +312,18 @@ class Decision:
             if answer.verdict == "refuted"
             else f"it has no value at the witness: {answer.detail}"
         )
-        return self._fields("suspect", reason, goal, tried.posed) | {
-            "witness": answer.witness,
+        # The witness meets all the facts. Only those about the step's own quantities are worth reading.
+        own = quantities(tried.posed.show, nested=True)
+        shown = goal.posed(
+            [
+                each
+                for each in tried.facts
+                if each.pivot or is_property(each) or quantities(each.condition) <= own
+            ]
+        )
+        names = set(re.findall(r"[\w']+", str(shown.claim)))
+        return self._fields("suspect", reason, goal, shown) | {
+            "witness": {name: value for name, value in answer.witness.items() if name in names},
             "sides": answer.sides,
             "repair": repair,
         }
@@ -322,6 +338,17 @@ def _strangers(show: Expr) -> int:
 def _is_alike(tried: _Tried) -> bool:
     """Whether the sides speak of the same quantities, as they stand or with definitions written out."""
     return not _strangers(tried.goal.show) or not _strangers(tried.posed.show)
+
+
+def _is_kin(slip: Slip, goal: Goal) -> bool:
+    """Whether the edit only changes a subscript, as from q_1 to q_2, and leaves the sides with the same quantities."""
+    assert slip.old is not None and slip.new is not None
+    heads = [each.args[0] if isinstance(each, Op) else each for each in (slip.old, slip.new)]
+    names = [
+        head.name for head in heads if isinstance(head, Var) and head.name not in goal.sides.reading.unknowns
+    ]
+    same_stem = len(names) == 2 and len({name.partition("_")[0] for name in names}) == 1
+    return same_stem and _is_within(slip.show) and len(quantities(slip.show)) > 1
 
 
 def _is_within(show: Expr) -> bool:
@@ -374,5 +401,7 @@ def _told(slip: Slip, goal: Goal) -> str:
     if slip.old is None or slip.new is None:
         return f"it holds with {slip.show.name} in place of {goal.relation}"
     side = ("left", "right")[slip.side]
-    change = f"{goal.text(slip.new)} in place of {goal.text(slip.old)}"
-    return f"it holds with {change} on the {side}: {goal.text(slip.show.args[slip.side])}"
+    old, new = slip.old, slip.new
+    if isinstance(old, Op) and isinstance(new, Op) and old.name == new.name == "neg":
+        old, new = old.args[0], new.args[0]
+    return f"it holds with {goal.text(new)} in place of {goal.text(old)} on the {side}"

@@ -113,7 +113,12 @@ def _own_edits(expr: Expr, others: list[Expr], is_term: bool) -> Iterator[tuple[
         case Op("sqrt", [inner]):
             yield "power", inner
     if is_term:
-        yield from (("factor", op("*", _TWO, expr)), ("factor", op("/", expr, _TWO)))
+        negative = isinstance(expr, Op) and expr.name == "neg"
+        size = expr.args[0] if negative and isinstance(expr, Op) else expr
+        doubled = op("*", _TWO, *(size.args if isinstance(size, Op) and size.name == "*" else [size]))
+        yield from (
+            ("factor", op("neg", each) if negative else each) for each in (doubled, op("/", size, _TWO))
+        )
     if is_quantity(expr):
         yield from (("name", other) for other in others if other != expr)
 

@@ -98,24 +98,21 @@ def bounds(search: "Search", goal: Goal) -> Iterator[Plan]:
 
 
 def by_integrals(search: "Search", goal: Goal) -> Iterator[Plan]:
-    """A sum of falling terms against their integral. No primitive need be known, or be easy to compare."""
+    """A sum of falling terms against their integral, for a primitive whose steps are hard to compare with them."""
+    spoken = any(getattr(binder_of(each), "name", "") == "integral" for each in logic.arbitrary_atoms(goal))
     for measure in (each for each in measures(goal) if each.frame.name == "sum"):
         low, high = measure.frame.args[2:]
-        for atom in (atom for atom in in_target(goal, measure) if not _is_solved(goal, atom)):
+        name, ends = ("series", {}) if infinity(high) else ("sum", {"n": high})
+        for atom in (atom for atom in in_target(goal, measure) if not _compared(goal, atom)):
             shape = substitute(measure.bodies[atom], {min(measure.bound): PLACE})
-            spoken = any(
-                getattr(binder_of(each), "name", "") == "integral" for each in logic.arbitrary_atoms(goal)
-            )
-            if (
-                operators(shape).isdisjoint(("at", "factorial", "binomial"))
-                and not _compared(goal, atom)
-                and (spoken or "exp" in operators(shape))
-            ):
-                name, ends = ("series", {"m": low}) if infinity(high) else ("sum", {"m": low, "n": high})
+            used = operators(shape)
+            if used.isdisjoint(("at", "factorial", "binomial")) and (spoken or used & {"exp", "log"}):
                 for way in ways_for(goal, atom):
-                    yield cited(
-                        f"{name}_{'above' if way > 0 else 'below'}_integral", a=shape, f=shape, **ends
-                    )
+                    lemma = f"{name}_{'above' if way > 0 else 'below'}_integral"
+                    if way < 0:  # the integral up to the first index may be infinite
+                        rest = cited(lemma, a=shape, f=shape, m=op("+", low, number(1)), **ends)
+                        yield _split(measure, shape, low) >> rest
+                    yield cited(lemma, a=shape, f=shape, m=low, **ends)
 
 
 def _compared(goal: Goal, atom: Atom) -> bool:

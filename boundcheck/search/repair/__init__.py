@@ -63,6 +63,8 @@ def repairs(
             yield found
             if len(found) == _MOST_REPAIRS:
                 return
+            if all(each.kind == "direction" for each in found):  # it gives up the bound that was wanted
+                continue
             trials.farthest = found[0].distance + _FARTHER
             budget.left = min(budget.left, _AFTER_THE_FIRST * (3 if "upto" in found[0].claim else 1))
 

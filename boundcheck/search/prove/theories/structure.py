@@ -67,6 +67,8 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
         for plan in islice(_safely(source, search, goal), 3):
             if (found := sketch(goal, plan, search.budget)) and (proof := search.briefly(found)):
                 yield price, proof
+    for plan in islice(_safely(telescoping.by_integrals, search, goal), 0 if pointwise else 1):
+        yield price, sketch(goal, plan, search.budget)
     unfinished: list[Plan] = []
     for source in _POINTWISE if pointwise else _BOUNDS:
         for plan in islice(_safely(source, search, goal), _MOST_OF_A_KIND):
