@@ -38,7 +38,7 @@ __all__ = ["Repair", "repairs", "side_condition"]
 
 _SURVEY = SECOND // 10
 _FARTHEST_CONDITION = 3.0
-_EFFORTS = (1.2 * SECOND, 4.5 * SECOND)
+_EFFORTS = (2.4 * SECOND, 5 * SECOND)
 """Less than `check` gives to a proof, so that it finds each again."""
 _MOST_REPAIRS = 4
 _FARTHER = 1.5
