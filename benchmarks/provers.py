@@ -1,11 +1,14 @@
-"""The reference claims through boundcheck, Z3, cvc5 and SymPy, each stopped from outside at the timeout.
+"""Claim files through boundcheck, Z3 and cvc5, each stopped from outside at the timeout.
+
+    python benchmarks/provers.py [FILE.toml ...] [--only 'ID*'] [--rivals Z3,cvc5,SymPy] [--timeout SECONDS]
 
 An answer is right when it agrees with `expect`; `undefined` counts as false, and `checked` as no answer.
-rivals.py has the translations. Run: python benchmarks/provers.py [--timeout SECONDS] [--each] [ID ...]
+Hints are withheld. rivals.py has the translations. The default files are those of tests/reference.
 """
 
 import argparse
 import statistics
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -20,20 +23,16 @@ REFERENCE = Path(__file__).parent.parent / "tests" / "reference"
 FILES = (REFERENCE / "inequalities.toml", REFERENCE / "traps.toml")
 RIVALS = {"Z3": rivals.by_z3, "cvc5": rivals.by_cvc5, "SymPy": rivals.by_sympy}
 TRUTH = {"proved": True, "refuted": False, "undefined": False}
+LONG = 20
+"""The most lines of a proof that counts as short."""
 
 Answer = tuple[bool | None, float, str]
 """Whether the claim is held to be true, the seconds that this took, and why there is no answer."""
 
 
-def answers(claims: list[Claim], timeout: float) -> dict[str, list[Answer]]:
-    results = boundcheck.check_all(
-        [claim.to_table(labels=False) for claim in claims], timeout=timeout
-    ).results
-    table = {"boundcheck": [(TRUTH.get(each.verdict), each.seconds, each.verdict) for each in results]}
-    for name, ask in RIVALS.items():
-        outcomes = run_tasks([Task(ask, (claim,), timeout) for claim in claims])
-        table[name] = [(each.last, each.seconds, repr(each.error or each.ending)[:70]) for each in outcomes]
-    return table
+def rival_answers(name: str, claims: list[Claim], timeout: float) -> list[Answer]:
+    outcomes = run_tasks([Task(RIVALS[name], (claim,), timeout) for claim in claims])
+    return [(each.last, each.seconds, repr(each.error or each.ending)[:70]) for each in outcomes]
 
 
 def grade(claim: Claim, answer: Answer) -> str:
@@ -44,20 +43,25 @@ def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ids", nargs="*", default=["*"], metavar="ID", help="claims to run, such as 'f-*'")
-    parser.add_argument("--timeout", type=float, default=10, help="seconds for each claim and tool")
-    parser.add_argument("--each", action="store_true", help="also print every answer")
-    options = parser.parse_args()
-    listed = (claim for path in FILES for claim in read_claims(path).claims if isinstance(claim, Claim))
-    claims = [claim for claim in listed if any(fnmatch(claim.id, pattern) for pattern in options.ids)]
+def measure(path: Path, options: argparse.Namespace) -> None:
+    claims = [
+        claim
+        for claim in read_claims(path).claims
+        if isinstance(claim, Claim) and claim.expect in TRUTH and fnmatch(claim.id, options.only)
+    ]
     if not claims:
-        parser.error("no claim has such an id")
-    table = answers(claims, options.timeout)
+        return
+    tables = [replace(claim, hint={}).to_table(labels=False) for claim in claims]
+    results = boundcheck.check_all(tables, timeout=options.timeout).results
+    table = {"boundcheck": [(TRUTH.get(each.verdict), each.seconds, each.verdict) for each in results]}
+    table |= {
+        name: rival_answers(name, claims, options.timeout) for name in options.rivals.split(",") if name
+    }
 
     true = sum(TRUTH[claim.expect] for claim in claims)
-    print(f"{true} true and {len(claims) - true} false claims, {options.timeout:g} s for each.\n")
+    print(
+        f"\n{path.name}: {true} true and {len(claims) - true} false claims, {options.timeout:g} s for each.\n"
+    )
     print_row("Tool", "Right", "Wrong", "Unanswered", "True ones proved", "Median proof", "Slowest proof")
     print_row(*["---"] * 7)
     for tool, own in table.items():
@@ -67,13 +71,30 @@ def main() -> None:
         ]
         times = [f"{pick(proofs):.2f} s" if proofs else "" for pick in (statistics.median, max)]
         print_row(tool, *map(grades.count, ("right", "wrong", "unanswered")), len(proofs), *times)
-    print()
+    proved = [each for each in results if each.verdict == "proved"]
+    print(
+        f"\nOf boundcheck's {len(proved)} proofs, {sum('z3' in each.trusts for each in proved)} trust Z3 "
+        f"and {sum(len(each.explanation) > LONG for each in proved)} pass {LONG} lines."
+    )
     for tool, own in table.items():
         for claim, answer in zip(claims, own, strict=True):
-            if (mark := grade(claim, answer)) == "wrong" or options.each:
+            mark = grade(claim, answer)
+            if options.each or mark == "wrong" or (tool == "boundcheck" and mark != "right"):
                 print(
                     f"{tool}, {claim.id}: {mark} after {answer[1]:.2f} s", *[answer[2]] * (answer[0] is None)
                 )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=FILES, metavar="FILE.toml")
+    parser.add_argument("--only", default="*", metavar="ID", help="claims to run, such as 'f-*'")
+    parser.add_argument("--rivals", default="Z3,cvc5", help=f"some of {', '.join(RIVALS)}, or none")
+    parser.add_argument("--timeout", type=float, default=10, help="seconds for each claim and tool")
+    parser.add_argument("--each", action="store_true", help="also print every answer")
+    options = parser.parse_args()
+    for path in options.files:
+        measure(path, options)
 
 
 if __name__ == "__main__":

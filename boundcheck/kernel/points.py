@@ -26,7 +26,7 @@ from boundcheck.kernel.goals import Goal, Library
 from boundcheck.kernel.proofs import Reliance
 from boundcheck.language.printing import number_text, to_text
 from boundcheck.language.signatures import Kind
-from boundcheck.language.tree import CONNECTIVES, RELATIONS, Expr, Num, Op, body_at, op
+from boundcheck.language.tree import CONNECTIVES, DRAWS, RELATIONS, Expr, Num, Op, body_at, drawn, op
 from boundcheck.runtime.budget import Budget
 from boundcheck.runtime.deadline import OutOfTime
 
@@ -141,7 +141,20 @@ def _sides(show: Expr, evaluator: Evaluator, point: Point) -> Sides | None:
         texts = _value_texts(values, failing, evaluator, point)
     except (Undecided, OutOfTime):  # the verdict stands without them
         return None
-    return Sides(to_text(failing.args[0]), failing.name, to_text(failing.args[1]), *texts)
+    left, right = (to_text(_without_any(side)) for side in failing.args)
+    return Sides(left, failing.name, right, *texts)
+
+
+def _without_any(expr: Expr) -> Expr:
+    """E[X] for E[X; X ~ Any(law_of_X)], as the witness names the law after X."""
+    if not isinstance(expr, Op):
+        return expr
+    kept = (
+        arg
+        for arg in expr.args
+        if not (isinstance(arg, Op) and arg.name in DRAWS and drawn(arg)[0].name == "Any")
+    )
+    return op(expr.name, *map(_without_any, kept))
 
 
 def _decisive(condition: Expr, evaluator: Evaluator, point: Point, truth: bool) -> Op:

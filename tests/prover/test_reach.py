@@ -8,7 +8,12 @@ from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.search.order import findings
 
 OUT_OF_REACH = {"greenberg-mohri", "slud-ssbd", "kl-inverse", "exp-series", "inverse-moment"}
-FILES = ("reference/inequalities.toml", "reference/traps.toml", "prover/textbook.toml")
+FILES = (
+    "reference/inequalities.toml",
+    "reference/traps.toml",
+    "prover/textbook.toml",
+    "prover/classical.toml",
+)
 CLAIMS = [claim for path in FILES for claim in true_claims(path) if claim.id not in OUT_OF_REACH]
 
 

@@ -50,7 +50,8 @@ def series(run: Interpreter, binder: Op) -> Value:
         for start in starts:
             if best.is_finite() and start - low > _LENGTHS[-3] * (1 if bits < 64 else 64):
                 break
-            total, done = total + head(done, start), start
+            # One by one, as an exact sum of long fractions is dear.
+            total, done = sum((head(i, i + 1) for i in range(done, start)), total), start
             best = total + _tail(*far(start)).ball()
             if best.is_finite() and best.rel_accuracy_bits() >= bits:
                 break

@@ -202,7 +202,7 @@ def by_expansion(search: "Search", goal: Goal) -> Iterator[Plan]:
             ]
             summands = [(-scale, measure.as_body(part)) for scale, part in parts]
             steps += (plan for _, part in parts for plan in _independent(measure, part))
-            if len(parts) > 1 or summands[0][1] != body:
+            if [each for _, each in summands] != [body]:
                 steps.append(measure.termwise([(_UNIT, body), *summands], "=="))
         if steps:
             yield chain(*dict.fromkeys(steps))

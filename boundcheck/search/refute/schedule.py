@@ -127,6 +127,7 @@ class Refuter:
     def _descend_in_slice(self) -> None:
         """A rate that is wrong by a hair shows only at a large size, from which a free descent slides away."""
         self._slices.append(search := self._slices.pop(0))
+        search.sweep()
         search.descent()
 
     def _try_postponed(self) -> None:

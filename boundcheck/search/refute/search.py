@@ -47,6 +47,7 @@ _DESCENT = 70_000
 _TOLERANCE = 0.01
 _COUNTING = ("P", "E", "binomial", "factorial")
 _MOST_SAMPLES = 16
+_SWEPT_RANKS = 6
 _STALE = 2000
 _TOUCHING = 1e-7
 
@@ -73,6 +74,13 @@ class Search:
         self._visits = Counter[_Niche]()
         self._choices: dict[tuple[object, ...], list[Value]] = {}
         self._ranks = (ranks for total in count() for ranks in _compositions(total, len(self.charts[0].axes)))
+        self._sweeps = (
+            (axis.name, ranks)
+            for total in range(_SWEPT_RANKS)
+            for ranks in _compositions(total, len(self.charts[0].axes))
+            for axis, rank in zip(self.charts[0].axes, ranks, strict=True)
+            if rank == 0 and axis.name in box and box[axis.name].high is None
+        )
 
     @property
     def exhausted(self) -> bool:
@@ -106,6 +114,19 @@ class Search:
                     point[axis.name] = choices[rank]
                 else:
                     self.probe(point, objective)
+
+    def sweep(self) -> None:
+        """An unbounded variable through the powers of ten, with the others at their next simple values."""
+        chart = self.charts[0]
+        for name, ranks in islice(self._sweeps, 6):
+            point: dict[str, Value] = {}
+            for axis, rank in zip(chart.axes, ranks, strict=True):
+                if rank >= len(choices := self._simple_values(chart, axis, point)):
+                    break
+                point[axis.name] = choices[rank]
+            else:
+                for power in range(0 if name in self._evaluator.problem.integers else -4, 9):
+                    self.probe(point | {name: fmpq(10) ** power})
 
     def _simple_values(self, chart: Chart, axis: Axis, earlier: Point) -> list[Value]:
         key = (id(chart), axis.name, point_key(earlier))
