@@ -1,6 +1,6 @@
 """Claim files through boundcheck, Z3 and cvc5, each stopped from outside at the timeout.
 
-    python benchmarks/provers.py [FILE.toml ...] [--only 'ID*'] [--rivals Z3,cvc5,SymPy] [--timeout SECONDS]
+    python benchmarks/provers.py [FILE.toml ...] [--only 'ID*'] [--tools boundcheck,Z3] [--timeout SECONDS]
 
 An answer is right when it agrees with `expect`; `undefined` counts as false, and `checked` as no answer.
 Hints are withheld. rivals.py has the translations. The default files are those of tests/reference.
@@ -40,7 +40,7 @@ def grade(claim: Claim, answer: Answer) -> str:
 
 
 def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|")
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def measure(path: Path, options: argparse.Namespace) -> None:
@@ -51,12 +51,12 @@ def measure(path: Path, options: argparse.Namespace) -> None:
     ]
     if not claims:
         return
-    tables = [replace(claim, hint={}).to_table(labels=False) for claim in claims]
-    results = boundcheck.check_all(tables, timeout=options.timeout).results
-    table = {"boundcheck": [(TRUTH.get(each.verdict), each.seconds, each.verdict) for each in results]}
-    table |= {
-        name: rival_answers(name, claims, options.timeout) for name in options.rivals.split(",") if name
-    }
+    tools, results, table = options.tools.split(","), (), {}
+    if "boundcheck" in tools:
+        tables = [replace(claim, hint={}).to_table(labels=False) for claim in claims]
+        results = boundcheck.check_all(tables, timeout=options.timeout).results
+        table["boundcheck"] = [(TRUTH.get(each.verdict), each.seconds, each.verdict) for each in results]
+    table |= {name: rival_answers(name, claims, options.timeout) for name in tools if name in RIVALS}
 
     true = sum(TRUTH[claim.expect] for claim in claims)
     print(
@@ -71,11 +71,11 @@ def measure(path: Path, options: argparse.Namespace) -> None:
         ]
         times = [f"{pick(proofs):.2f} s" if proofs else "" for pick in (statistics.median, max)]
         print_row(tool, *map(grades.count, ("right", "wrong", "unanswered")), len(proofs), *times)
-    proved = [each for each in results if each.verdict == "proved"]
-    print(
-        f"\nOf boundcheck's {len(proved)} proofs, {sum('z3' in each.trusts for each in proved)} trust Z3 "
-        f"and {sum(len(each.explanation) > LONG for each in proved)} pass {LONG} lines."
-    )
+    if proved := [each for each in results if each.verdict == "proved"]:
+        print(
+            f"\nOf boundcheck's {len(proved)} proofs, {sum('z3' in each.trusts for each in proved)} trust Z3 "
+            f"and {sum(len(each.explanation) > LONG for each in proved)} pass {LONG} lines."
+        )
     for tool, own in table.items():
         for claim, answer in zip(claims, own, strict=True):
             mark = grade(claim, answer)
@@ -89,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=FILES, metavar="FILE.toml")
     parser.add_argument("--only", default="*", metavar="ID", help="claims to run, such as 'f-*'")
-    parser.add_argument("--rivals", default="Z3,cvc5", help=f"some of {', '.join(RIVALS)}, or none")
+    parser.add_argument("--tools", default="boundcheck,Z3,cvc5", help="some of these and SymPy")
     parser.add_argument("--timeout", type=float, default=10, help="seconds for each claim and tool")
     parser.add_argument("--each", action="store_true", help="also print every answer")
     options = parser.parse_args()

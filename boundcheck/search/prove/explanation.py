@@ -15,9 +15,10 @@ from boundcheck.language.tree import RELATIONS, Expr, Op, infinity, number, op, 
 from boundcheck.search.prove.phrases import Voice
 from boundcheck.search.prove.plans import DEAD_ENDS, relation
 
-_SILENT = ("assume", "ignore", "simplify", "focus", "forget", "both", "identify")
+_SILENT = ("assume", "ignore", "simplify", "focus", "forget", "both")
 _ROUTINE = (
     *_SILENT,
+    "identify",
     "unfold",
     "evident",
     "eliminate",
@@ -57,6 +58,8 @@ def _difference(goal: Goal) -> Term:
 
 
 def _is_routine(step: Step) -> bool:
+    if step.rule == "have" and step.premises[1].rule == "identify":
+        return _is_routine(step.premises[1])
     if step.rule in ("have", "cases", "defined", "dominated", "generalize") or _is_linear(step):
         return all(map(_is_routine, step.premises))
     return step.rule in _ROUTINE and all(map(_is_routine, step.premises))
@@ -133,7 +136,9 @@ class _Narrator:
             yield "No point meets these conditions."
         elif not goal.target.term.variables:
             yield f"Indeed {self._say(goal.target)}."
-        elif len(factors := goal.target.term.factors()[1]) > 1 or abs(factors[0][1]) > 1:
+        elif len(factors := goal.target.term.numerator.factors()[1]) > 1 or any(
+            abs(power) > 1 for _, power in factors
+        ):
             whole = f"{self._voice(goal.target.term)} {relation(goal.target.signs)} 0"
             yield f"Indeed `{whole}`, by the signs of its factors."
         else:
@@ -196,7 +201,8 @@ class _Narrator:
                 yield from _indented(iter(lines))
 
     def _have(self, goal: Goal, step: Step, left: Left) -> Lines:
-        yield from self._needs("First,", left[:1])
+        if left[1][1].rule != "identify":  # which only restates an equation of vectors
+            yield from self._needs("First,", left[:1])
         if not (_is_routine(left[1][1]) and left[0][0].target == goal.target):
             yield from self.lines(*left[1])
 
@@ -353,6 +359,10 @@ class _Narrator:
 
     def _assumed(self, *_: object) -> Lines:
         yield "This is assumed."
+
+    def _identify(self, goal: Goal, step: Step, left: Left) -> Lines:
+        yield f"Substitute {self._say(op('==', *step.args))}."
+        yield from self.lines(*left[0])
 
     def _coordinatewise(self, goal: Goal, step: Step, left: Left) -> Lines:
         yield from self._aside("In each coordinate,", *left[0])

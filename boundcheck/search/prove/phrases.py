@@ -134,6 +134,12 @@ def readable(expr: Expr) -> Expr:
             return op("neg", op("ceil", inner))
         case Op("neg", [Op("neg", [inner])]):
             return inner
+        case Op("dot", [one, other]) if one == other:
+            return op("^", op("norm", one), number(2))
+        case Op("sqrt", [Op("^", [Op("norm") as length, Num(exponent)])]) if exponent == 2:
+            return length
+        case Op("==", [Op("norm", [Op("+", [one, Op("neg", [other])])]), Num(zero)]) if not zero:
+            return op("==", one, other)
         case Op("digamma", [Num(value)]) if value == 1:
             return op("neg", op("euler_gamma"))
         case Op("*", [Num(value), *rest]) if abs(value) == 1:

@@ -72,7 +72,7 @@ class Search:
         """The targets on which lemmas and induction are tried."""
         self._strengthened: set[Expr | Fact] = set()
         self._nodes: dict[Goal, _Node] = {}
-        self._cut_short = False
+        self._cut_short = self._cites = False
 
     def prove(self, goal: Goal) -> Step | None:
         """A proof, or None when the options run out. `OutOfTime` when the budget does."""
@@ -173,11 +173,16 @@ class Search:
         if not goal.pending and isinstance(goal.target, Op) and is_hypothesis(goal.target):
             plans = [Plan("assumed"), Plan("arbitrary")]
         if not goal.pending and goal.target in self.claims and samples(goal).count:
-            plans[:0] = self._citations(goal)
+            if not goal.library.scope.sorts:
+                plans[:0] = self._citations(goal)
+            elif way := self._cited_about_objects(goal):
+                yield 0, way
         if not goal.pending and isinstance(goal.target, Fact):
             plans.append(algebra.tidying(goal))
         for plan in filter(None, plans):
             if (forced := sketch(goal, plan, self.budget)) and goal not in forced.holes():
+                if plan.rule == "arbitrary" and goal.target in self.claims and self._cites:
+                    self.claims.update(hole.target for hole in forced.holes())
                 yield 0, forced
                 return
         if looks_false(goal):
@@ -195,6 +200,17 @@ class Search:
         elif not goal.library.scope.sorts:  # what is known of sums comes before calculus around them
             sources.append((price + 2, way) for price, way in chain([(0, None)], scalars.options(self, goal)))
         yield from _merged(sources)
+
+    def _cited_about_objects(self, goal: Goal) -> Sketch | None:
+        """Samples cannot tell whether a lemma's assumptions hold of objects, so they are proved first."""
+        for plan in self._citations(goal):
+            self._cites = True
+            if plan.rule == "lemma":
+                self.claims.add(plan.args[0])
+            way = self.settled(goal, plan) if plan.rule == "cite" else sketch(goal, plan, self.budget)
+            if way and goal not in way.holes():
+                return way
+        return None
 
     def ranked(self, goal: Goal, *sources: Callable[[Goal], Iterable[Move]]) -> Iterator[Sketch]:
         """The moves that go through, easiest first."""
