@@ -33,6 +33,8 @@ def test_only_the_trials_import_the_package():
         ("sup_over(t*(1 - t), t, 0, 1) > 0.2499", {}, "true"),
         ("E[X[1]*X[2]] == 1/4; X[i] ~ Any", {"X": "1 with chance 1/2, else 0"}, "true"),
         ("f(0) > 1; f: function; smooth(f, 5)", {"f": "x -> max(0, x - 1)"}, "outside"),
+        ("E[exp(49*X)] > 0; X ~ Poisson(3/2)", {}, "unsure"),
+        ("E[X] < 2400; X ~ Poisson(2401)", {}, "unsure"),
         ("x/x == 1", {"x": "0"}, "undefined"),
     ],
 )

@@ -29,8 +29,10 @@ def series(term: Callable[[Fraction], Number], first: int, effort: int) -> Any:
 
     count = 60 * 2**effort
     terms = [at(index) for index in range(count)]
-    _require_decay(lambda k: max(abs(at(10**k + more)) for more in range(4)) * 10**k, (5, 10, 20))
+    _require_decay(lambda k: max(abs(at(10**k + more)) for more in range(4)) * 10**k, (20, 40, 80))
     size = mp.fsum(terms, absolute=True)
+    if max(abs(at(count * 4**k)) for k in range(12)) > max(map(abs, terms[-8:])):
+        raise Unsure("the largest terms are yet to come")
     if max(abs(at(far)) * far for far in (count, count + 1, 2 * count, 10 * count, 10**4)) <= _SMALL * size:
         return mp.fsum(terms)
     # Terms are taken in pairs, so that signs may alternate.
