@@ -39,7 +39,7 @@ def main() -> None:
         for k in QUERIES:
             result = bounds(k, n, m)
             pairs = ("theorem3", "corollary1"), ("a_small", "tail"), (result.lower, result.upper)
-            seconds = cpu_seconds("bounds", "-k", k, "-n", n, "-m", m)
+            seconds = cpu_seconds("bounds", "-k", k, "-n", n, "-m", m, "--simulate", 0)
             cells = (k, f"{n:,}", m, f"{seconds:.1f}", *(width(result, *pair) for pair in pairs))
             print("|", " | ".join(map(str, cells)), "|", flush=True)
 

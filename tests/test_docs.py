@@ -8,6 +8,7 @@ spacing and timings are ignored.
 import doctest
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -64,6 +65,7 @@ def run_pycon(block, names, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
     code, names = 0, {"__name__": "__main__"}
     for language, info, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         if title := re.search(r'title="(.+?)"', info):

@@ -11,7 +11,7 @@ from boundcheck.report.check import print_hanging
 from boundcheck.report.terminal import console, plain, print_json
 
 _DIGITS = 6
-_STYLES = {"proved": "green", "open": "yellow", "refuted": "red"}
+_STYLES = {"proved": "green", "refuted": "red"}
 
 
 def bounds_json(result: Bounds) -> dict[str, object]:

@@ -24,6 +24,7 @@ from boundcheck.papers.learnability import (
     theorem9_class,
     theorem9_repaired_class,
 )
+from boundcheck.papers.learnability.constructions import theorem9_touching_class
 from boundcheck.papers.learnability.measure import dimension
 
 SHATTERED_WITH_TIES = [[2, -1], [1, -1], [-2, 1], [-1, 1]]
@@ -39,6 +40,7 @@ def test_the_constructions():
     assert values(theorem3_class(3)) == [1, 1, 4, 0]
     assert values(theorem5_class(4, 3)) == [4, 4, 1, 1]
     assert values(theorem9_class(2))[2:] == [6, 0]
+    assert values(theorem9_touching_class(2))[2:] == [4, 0]
     assert values(theorem9_repaired_class(3))[3] == 0
 
 

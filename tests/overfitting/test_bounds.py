@@ -89,15 +89,29 @@ def test_values_at_the_size_of_cifar_10():
         "corollary1": 0.286151,
     }
     assert {id: round(float(result[id].value.low), 6) for id in known} == known
-    assert (result.lower, result.upper) == ("knockout", "information")
-    assert (result.bracket.high - Fraction(1, 10)) / (result.bracket.low - Fraction(1, 10)) < 6.05
+    assert (result.lower, result.upper) == ("knockout", "determinant")
+    assert (result.bracket.high - Fraction(1, 10)) / (result.bracket.low - Fraction(1, 10)) < 4.5
 
 
-def test_open_and_refuted_bounds_stay_out_of_the_bracket():
+def test_the_race_is_shown_apart_and_never_enters_the_bracket():
+    result = bounds(20, 400, 4, simulate=300)
+    race = result["race"]
+    assert (race.status, race.usable, race.runs, race.confidence) == (
+        "simulated",
+        False,
+        300,
+        Fraction(99, 100),
+    )
+    assert race.value.low < race.mean < race.value.high
+    assert result["a_small"].value.high < race.mean < result.bracket.high
+    assert result.bracket == bounds(20, 400, 4).bracket
+
+
+def test_refuted_bounds_stay_out_of_the_bracket():
     result = bounds(55, 10_000, 10)
     assert result["corollary1"].value.high < result["tail"].value.low
-    assert (result["corollary1"].status, result["corollary1"].usable) == ("open", False)
-    assert bounds(54, 10_000, 10)["corollary1"].status == "proved"
+    assert result["information"].value.high < result["corollary1"].value.low
+    assert result["corollary1"].status == bounds(54, 10_000, 10)["corollary1"].status == "proved"
     result = bounds(50, 1, 2)
     assert result["theorem4"].applies and result["theorem4"].value.low > 1
     assert result.bracket == Enclosure.of(1)

@@ -36,10 +36,8 @@ def test_the_optimum_lies_between_the_curves_of_the_bounds():
 
 
 def test_bounds_that_are_not_proved_are_marked():
-    axes = boundcheck.plot(boundcheck.bounds(55, 10_000, 10), against="n").axes[0]
-    assert {line.get_label(): line.get_linestyle() for line in axes.lines}[
-        "≤ Corollary 1, large k (open)"
-    ] == "--"
+    axes = boundcheck.plot(boundcheck.bounds(50, 2, 2), against="n").axes[0]
+    assert {line.get_linestyle() for line in axes.lines if "refuted" in line.get_label()} == {":"}
 
 
 def test_optima_are_drawn_against_the_size_that_varies():

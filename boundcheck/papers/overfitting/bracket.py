@@ -27,7 +27,7 @@ from boundcheck.runtime.display import Displayed
 from boundcheck.runtime.errors import BoundcheckError, LimitError
 
 Side = Literal["lower", "upper"]
-Status = Literal["proved", "open", "refuted", "simulated"]
+Status = Literal["proved", "refuted", "simulated"]
 
 _BITS = 96
 _SHORT_FRACTION_BITS = 2000
@@ -44,8 +44,8 @@ _SEPARATED = "needs separated points, where Φ = 1"
 class Bound:
     """One bound at one size. When it does not apply, `note` says why, and `value` may be `None`.
 
-    `status` is that of its proof: `open` when the proof has a gap and no counterexample is known. A `simulated`
-    attack has none: its `value` is an interval that holds its accuracy with the chance `confidence`.
+    `status` is that of its proof. A `simulated` attack has none: its `value` is an interval that holds its
+    accuracy with the chance `confidence`.
     It bounds the mean accuracy h, or for Theorem 2 the `quantile` that is passed with chance at most δ.
     """
 

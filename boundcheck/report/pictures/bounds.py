@@ -19,7 +19,7 @@ from boundcheck.runtime.budget import SECOND
 from boundcheck.runtime.errors import BoundcheckError
 
 _AXES = {"k": "queries k", "n": "test points n", "m": "classes m"}
-_DASHES = {"proved": "-", "open": "--", "refuted": ":"}
+_DASHES = {"proved": "-", "refuted": ":"}
 _SIZES = 20
 _CHEAP_OPTIMUM = SECOND // 4
 _FEW_CURVES = 4

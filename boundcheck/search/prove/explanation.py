@@ -30,12 +30,12 @@ _ROUTINE = (
 )
 _RESTATING = (
     *("monotone", "concave", "vanishing", "factor", "simplify", "cases", "have", "combination"),
-    *("evident", "intervals", "polynomial", "roots", "focus"),
+    *("evident", "intervals", "polynomial", "roots", "focus", "contradict", "logarithms"),
 )
 _SELF_CONTAINED = ("termwise", "telescope", "instance", "generalize", "bounded", "member", "coordinatewise")
 _SIGNS = {">": "positive", ">=": "not negative", "<": "negative", "<=": "not positive"}
 _REWRITING = {
-    "contradict": "Otherwise one condition would fail, since the others give",
+    "contradict": "For a contradiction, we derive",
     "logarithms": "Taking logarithms, this is",
     "exponentials": "Taking exponentials, this is",
 }
@@ -77,6 +77,12 @@ def _indented(lines: Lines) -> Lines:
     return ("  " + line for line in lines)
 
 
+def _headed(heading: str, lines: list[str]) -> Lines:
+    """A single line follows its heading, and several stand under it."""
+    yield f"{heading}: {lines[0]}" if len(lines) == 1 else heading + (":" if lines else ".")
+    yield from _indented(iter(lines if len(lines) > 1 else ()))
+
+
 class _Narrator:
     """Each rule that has something to say has a method of its name."""
 
@@ -92,16 +98,19 @@ class _Narrator:
             yield from getattr(self, f"_{step.rule}", self._rewritten)(goal, step, left)
         elif step.rule == "both" and not _is_routine(step):
             for each, proof in left:
-                nested = proof.rule == "both"
-                yield from self.lines(each, proof) if nested else self._aside("We have", each, proof)
+                if proof.rule == "suppose":
+                    first, *rest = self.lines(each, proof)
+                    yield from _headed(first.removesuffix("."), rest)
+                else:
+                    nested = proof.rule == "both"
+                    yield from self.lines(each, proof) if nested else self._aside("We have", each, proof)
         else:
             yield from self.lines(*left[-1])
 
     def _aside(self, opening: str, goal: Goal, step: Step) -> Lines:
         """A side goal, in one line if that is all that it takes."""
         lines = [] if _is_routine(step) else list(self.lines(goal, step))
-        yield f"{opening} {self._say(goal.target)}{':' if lines else '.'}"
-        yield from _indented(iter(lines))
+        yield from _headed(f"{opening} {self._say(goal.target)}", lines)
 
     def _needs(self, opening: str, sides: Left) -> Lines:
         for side, reason in sides:
@@ -188,17 +197,29 @@ class _Narrator:
             first = self._say(goal.reader().comparison(step.args[0]).term)
             yield f"This is plain in each case, by the sign of {first} and of the like terms."
             return
-        for condition, each, proof in cases:
-            case: Expr | Fact = goal.reader().comparison(condition).upright()
-            if proof.rule == "eliminate":  # "x <= 0" where x >= 0 is known
-                case = proof.args[0]
-                (each,), (proof,) = RULES["eliminate"](each, *proof.args), proof.premises
-            lines = list(self.lines(each, proof))
-            if len(lines) == 1:
-                yield f"Case {self._say(case)}: {lines[0]}"
-            else:
-                yield f"Case {self._say(case)}:"
-                yield from _indented(iter(lines))
+        told = [self._case(goal, *case) for case in cases]
+        hard = [(case, lines) for case, lines, routine in told if not routine]
+        if len(hard) != 1:
+            for case, lines, routine in told:
+                yield from _headed(
+                    f"Case {case}", ["This is immediate."] if routine and len(lines) > 1 else lines
+                )
+            return
+        ((case, lines),) = hard
+        easy = " or ".join(case for case, _, routine in told if routine)
+        if easy == self._say(goal.target):
+            yield f"Suppose on the contrary that {case}."
+        else:
+            yield f"If {easy}, this is immediate. So let {case}."
+        yield from lines
+
+    def _case(self, whole: Goal, condition: Expr, goal: Goal, proof: Step) -> tuple[str, list[str], bool]:
+        """How the case is named, its lines, and whether it is routine."""
+        case: Expr | Fact = whole.reader().comparison(condition).upright()
+        if proof.rule == "eliminate":  # "x <= 0" where x >= 0 is known
+            case = proof.args[0]
+            (goal,), (proof,) = RULES["eliminate"](goal, *proof.args), proof.premises
+        return self._say(case), list(self.lines(goal, proof)), _is_routine(proof)
 
     def _have(self, goal: Goal, step: Step, left: Left) -> Lines:
         if left[1][1].rule != "identify":  # which only restates an equation of vectors
@@ -209,7 +230,8 @@ class _Narrator:
     _lemma = _have
 
     def _suppose(self, goal: Goal, step: Step, left: Left) -> Lines:
-        yield f"Suppose that {self._say(left[-1][0].pending[0])}."
+        rest = left[-1][0]
+        yield f"Suppose that {self._say(rest.pending[0])}, to show {self._say(rest.target)}."
         yield from self.lines(*left[-1])
 
     def _cite(self, goal: Goal, step: Step, left: Left) -> Lines:
@@ -241,8 +263,9 @@ class _Narrator:
         if divisor.atoms and proof.rule not in _SELF_CONTAINED:
             upside_down = not divisor.numerator.variables
             action = "Multiplying by" if upside_down else "Dividing by"
-            yield f"{action} {self._say(1 / divisor if upside_down else divisor)}, this is {self._say(reduced.target)}."
-        if not divisor.atoms or proof.rule != "evident":
+            opening = f"{action} {self._say(1 / divisor if upside_down else divisor)}, this is"
+            yield from self._restated(opening, reduced, proof)
+        else:
             yield from self.lines(reduced, proof)
 
     def _rewritten(self, goal: Goal, step: Step, left: Left) -> Lines:
@@ -255,8 +278,16 @@ class _Narrator:
                 if step.rule == "powers"
                 else f"With {self._say(step.args[0])}, this is"
             )
-            yield f"{opening} {self._say(reduced.target)}."
+            yield from self._restated(opening, reduced, proof)
+            return
         yield from self.lines(reduced, proof)
+
+    def _restated(self, opening: str, goal: Goal, proof: Step) -> Lines:
+        if proof.rule == "evident" and not goal.context.impossible:
+            yield f"{opening} {self._say(goal.target)}, which the conditions give."
+        else:
+            yield f"{opening} {self._say(goal.target)}."
+            yield from self.lines(goal, proof)
 
     # Calculus.
 

@@ -75,7 +75,8 @@ def _times_exponential(rest: Term, exponent: Term) -> Expr:
     if _is_negative(tree):
         return op("neg", _times_exponential(-rest, exponent))
     power = op("e") if exponent == Term.of(1) else op("exp", without_leading_brackets(term_tree(exponent)))
-    return power if rest == Term.of(1) else op("*", tree, power)
+    factors = tree.args if isinstance(tree, Op) and tree.name == "*" else [tree]
+    return power if rest == Term.of(1) else op("*", *factors, power)
 
 
 def _is_negative(expr: Expr) -> bool:
