@@ -13,7 +13,7 @@ from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Atom, Term, product, total, variable
 from boundcheck.kernel.goals import Goal
 from boundcheck.kernel.rules import logic
-from boundcheck.language.tree import Expr, Num, Var, number, op
+from boundcheck.language.tree import Expr, Num, Var, number, op, operators
 from boundcheck.search.prove import shapes
 from boundcheck.search.prove.plans import (
     DEAD_ENDS,
@@ -34,14 +34,20 @@ _INCREASING = ("log", "exp", "atan", "asin")
 
 def equation(goal: Goal) -> Plan | None:
     """Use a fact that fixes a variable. Where several roots are given by equations, they are what is fixed."""
-    return (_root_taken(goal) if _has_several_roots(goal) else None) or _solved(goal) or _root_taken(goal)
+    if _has_several_roots(goal):
+        return _root_taken(goal)
+    return _solved(goal) or _root_taken(goal)
 
 
 def _has_several_roots(goal: Goal) -> bool:
-    return (
-        sum(len(goal.context.signs(variable(name)) - ZERO) == 1 for name, _, _ in _roots_by_equation(goal))
-        > 1
-    )
+    """One that has been taken already counts too."""
+    given = [
+        power
+        for name, power, _ in _roots_by_equation(goal)
+        if len(goal.context.signs(variable(name)) - ZERO) == 1
+    ]
+    taken = {atom.variables for atom in goal.context.defined if atom.kind == "root"}
+    return len(given) > 1 or any(power.variables in taken and power.variables for power in given)
 
 
 def _solved(goal: Goal) -> Plan | None:
@@ -57,11 +63,12 @@ def _solved(goal: Goal) -> Plan | None:
 
 
 def _root_taken(goal: Goal) -> Plan | None:
-    for name, root, order in _roots_by_equation(goal):
+    roots = list(_roots_by_equation(goal))
+    if any(_is_about_root(goal, name, root) for name, root, _ in roots):
+        return None
+    for name, root, order in roots:
         signs = goal.context.signs(variable(name))
         if way := sum(signs) or order % 2 * samples(goal).direction(root):
-            if _is_about_root(goal, name, root * way**order):
-                return None
             return _taking_root(goal, name, root * way**order, order, way)
     return None
 
@@ -79,14 +86,14 @@ def _is_about_root(goal: Goal, name: str, power: Term) -> bool:
 def _roots_by_equation(goal: Goal) -> Iterator[tuple[str, Term, int]]:
     """Each variable with a known power, that power and its order. Polynomial steps use the equation as it is."""
     facts = [fact for fact in goal.context.facts if fact.signs == ZERO]
-    if not facts or not isinstance(goal.target, Fact) or goal.library.scope.sorts:
+    if not facts or goal.library.scope.sorts:
         return
-    has_root = any(
-        atom.kind == "root" and atom.variables
-        for fact in (goal.target, *goal.context.facts)
-        for atom in fact.term.atoms
-    )
-    if not (shapes.transcendental(goal.target.term) or len(facts) > 1 or has_root):
+    if isinstance(goal.target, Fact):
+        atoms = (atom for fact in (goal.target, *goal.context.facts) for atom in fact.term.atoms)
+        has_root = any(atom.kind == "root" and atom.variables for atom in atoms)
+        if not (shapes.transcendental(goal.target.term) or len(facts) > 1 or has_root):
+            return
+    elif operators(goal.target).isdisjoint(("exp", "log")):
         return
     for fact in sorted(facts, key=lambda fact: fact.term.size):
         for name in sorted(fact.term.variables - goal.context.integers, reverse=True):
@@ -247,7 +254,12 @@ def by_comparison(goal: Goal) -> Iterator[Move]:
             logs = elementary.log(larger, assumed.signs) - elementary.log(smaller, assumed.signs)
             inside = {atom for each in logs.atoms if each.kind == "log" for atom in each.args[0].atoms}
             buried = any(shapes.transcendental(root.args[0]) for root in _radicals(term))
-            if not buried and any(atom not in inside or atom.kind == "factorial" for atom in growing):
+            squared = not shapes.transcendental(term) and [each.order for each in _radicals(term)] == [2]
+            if (
+                not buried
+                and not (squared and term.top.total_degree() == 1)
+                and any(atom not in inside or atom.kind == "factorial" for atom in growing)
+            ):
                 # Logarithms that stand alone vanish at the first derivative.
                 plain = sum(
                     3 for atom in logs.atoms if atom.kind == "log" and not shapes.transcendental(atom.args[0])
