@@ -73,6 +73,8 @@ def _is_clear(term: Term, box: Box, signs: frozenset[int]) -> bool:
 
 def _covered(at: Place, region: Region, box: Box, pieces: Sequence[_Piece]) -> str:
     target = at.goal.inequality
+    if region.absurd:
+        return absurd(at, region.absurd)
     if pieces and all(piece.roomy for piece in pieces):
         return concluded(at, _on_box(region, target.term, POSITIVE, smooth=True))
     hard = [piece for piece in pieces if not piece.roomy]

@@ -7,14 +7,17 @@ from functools import cached_property
 from boundcheck.algebra.context import Fact
 from boundcheck.algebra.term_trees import term_tree
 from boundcheck.algebra.terms import Term
+from boundcheck.export.alternatives import plainer
 from boundcheck.export.reading import Reading
 from boundcheck.export.script import Script, for_all, introducing, names_in, stated
 from boundcheck.export.signed import Known
 from boundcheck.export.signs import Region
-from boundcheck.export.syntax import argument, defined_and_true, having, put, to_coq
+from boundcheck.export.syntax import NoExport, argument, defined_and_true, having, put, to_coq
 from boundcheck.kernel.goals import Goal, Step
 from boundcheck.kernel.proofs import apply
 from boundcheck.language.tree import Expr, Op, Var, op
+
+_REPLACEABLE = ("intervals", "polynomial", "integer_polynomial")
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Place:
     step: Step
     claim: Expr | None
     pending: tuple[Expr, ...]
+    second_try: bool = False
+    """The step is part of another proof, which was sought because the certificate's has no export."""
 
     @property
     def statement(self) -> Expr:
@@ -85,7 +90,18 @@ class Place:
     def proof(self, region: Region | None = None) -> str:
         """The name of a proof of the statement."""
         here = replace(self, region=(region or self.region).like(self.goal.context))
-        return here.region.script.named(to_coq(self.statement), self.walk.rules[self.step.rule](here))
+        try:
+            return here.region.script.named(to_coq(self.statement), self._rule(here))
+        except NoExport:
+            if self.second_try or self.step.rule not in _REPLACEABLE or not (other := plainer(self.goal)):
+                raise
+        return replace(here, step=other, second_try=True).proof()
+
+    @property
+    def _rule(self) -> Callable[..., str]:
+        if self.step.rule not in self.walk.rules:
+            raise NoExport(f"there is no export of the rule `{self.step.rule}`")
+        return self.walk.rules[self.step.rule]
 
     def known(self, region: Region | None = None) -> Known:
         """For a target that is a sign."""

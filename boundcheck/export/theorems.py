@@ -10,6 +10,7 @@ from boundcheck.claims.elaboration import elaborate
 from boundcheck.claims.problem import Problem, read_constant
 from boundcheck.exact.outcomes import Rejected, TooLarge, Undecided, Undefined
 from boundcheck.export import boxes, calculus, logic, polynomials
+from boundcheck.export.alternatives import by_cases
 from boundcheck.export.places import Place, Theorem, Walk, with_parts
 from boundcheck.export.reading import Reading
 from boundcheck.export.script import Lemmas, Script, for_all, introducing
@@ -28,7 +29,7 @@ from boundcheck.export.syntax import (
 from boundcheck.kernel.findings import Evidence
 from boundcheck.kernel.goals import Goal, Lemma
 from boundcheck.kernel.library import CLASSICAL, stored_proofs
-from boundcheck.kernel.proofs import first_goal, lemma_goal, read_steps
+from boundcheck.kernel.proofs import first_goal, lemma_goal, read_steps, write_steps
 from boundcheck.language.tree import Expr, Op, Var, op, replaced, walk
 
 RULES = logic.RULES | calculus.RULES | polynomials.RULES | boxes.RULES
@@ -101,6 +102,11 @@ def _proved(problem: Problem, evidence: Evidence, lemmas: Lemmas) -> str:
         script = Script((), lemmas)
         given, concluded = _parts(problem, "proved")
         return "intros.\n" * bool(given) + script.finish(at_point(Region(script), op("and", *concluded)))
+    if evidence["kind"] == "enumeration":
+        ends = {name: (int(low), int(high)) for name, (low, high) in evidence["grid"].items()}
+        grid = {name: range(low, high + 1) for name, (low, high) in ends.items()}
+        steps = write_steps(by_cases(first_goal(problem, {}, problem.show), grid))
+        evidence = {"kind": "proof", "lemmas": [], "steps": steps}
     if evidence["kind"] != "proof":
         raise NoExport(f"there is no export of evidence of the kind `{evidence['kind']}`")
     cited = {f"lemma{place}": each for place, each in enumerate(evidence["lemmas"], start=1)}

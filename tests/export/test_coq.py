@@ -23,6 +23,8 @@ SAMPLE = [
     {"show": "pi < 22/7"},
     {"show": "p*(1 - p)^n <= 1/(3*n)", "assume": "n >= 1, 0 <= p <= 1", "int": "n"},
     {"show": "exp(x) > 1 + x"},
+    {"show": "2^n < n^3", "assume": "2 <= n <= 9", "int": "n"},
+    {"show": "log(n + 1) > log(1 + sqrt(2*n))", "assume": "n >= 35"},
     {"show": "log(Qed + fun) <= Qed", "assume": "Qed > 0, fun > 0"},
 ]
 

@@ -11,6 +11,7 @@ from boundcheck.algebra.context import Fact
 from boundcheck.algebra.terms import Atom
 from boundcheck.kernel.goals import FALSE, Goal, Step
 from boundcheck.kernel.proofs import apply
+from boundcheck.kernel.rules.leaves import variable_box
 from boundcheck.kernel.rules.logic import arbitrary_atoms, is_hypothesis
 from boundcheck.language.tree import PREDICATES, Expr, Op, operators
 from boundcheck.runtime.budget import Budget
@@ -61,8 +62,13 @@ class Search:
         is_aside: bool = False,
         outer: Collection[Atom] = (),
         asks_z3: bool = True,
+        bounded: bool = False,
     ) -> None:
-        """`pause` is called before each goal, and may end the search by raising."""
+        """`pause` is called before each goal, and may end the search by raising.
+
+        With `bounded`, the rule `intervals` gets no piece that reaches to infinity.
+        """
+        self._bounded = bounded
         self.outer = outer
         """For a side goal: the sums and means on which the search that asks is at work itself."""
         self.budget, self.asks_z3 = budget, asks_z3
@@ -130,14 +136,14 @@ class Search:
             return None
         outer, self._cut_short, node.busy = self._cut_short, False, True
         try:
-            node.proof = self._first_that_works(node, allowance, length)
+            node.proof = self._first_that_works(goal, node, allowance, length)
         finally:
             node.busy = False
         node.failed_with = allowance if self._cut_short else math.inf
         self._cut_short |= outer
         return node.proof
 
-    def _first_that_works(self, node: _Node, allowance: int, length: int) -> Step | None:
+    def _first_that_works(self, goal: Goal, node: _Node, allowance: int, length: int) -> Step | None:
         for place in count():
             if place == len(node.ready):
                 with suppress(*DEAD_ENDS, OverflowError):
@@ -146,6 +152,8 @@ class Search:
                     return None
             price, option = node.ready[place]
             if isinstance(option, Step):
+                if self._bounded and _is_unbounded(goal, option):
+                    continue
                 return option
             if price > allowance:
                 self._cut_short = True
@@ -317,6 +325,13 @@ def without_z3(goal: Goal, proof: Step, budget: Budget) -> Step:
         return proof
     left = zip(apply(goal, proof.rule, proof.args), proof.premises, strict=True)
     return Step(proof.rule, proof.args, tuple(without_z3(each, own, budget) for each, own in left))
+
+
+def _is_unbounded(goal: Goal, step: Step) -> bool:
+    if step.rule != "intervals":
+        return False
+    box, atoms = variable_box(goal), [atom for atom in goal.inequality.term.all_atoms if atom.kind == "var"]
+    return any(atom not in box or box[atom].low is None or box[atom].high is None for atom in atoms)
 
 
 def _asks_z3(proof: Step) -> bool:
