@@ -23,6 +23,7 @@ from boundcheck.language.signatures import Kind
 from boundcheck.language.tokens import LOG_TO_BASE, Callee, Lexicon
 from boundcheck.language.tree import (
     Expr,
+    Num,
     Op,
     Var,
     body_at,
@@ -287,14 +288,21 @@ def _with_outer_quantifiers(problem: Problem) -> Problem:
     ends = [op(relation, *pair) for pair in ((low, x), (x, high)) if not any(map(infinity, pair))]
     if any(not operators(end) <= {"+", "*", "neg", "pi", "e", "<", "<="} for end in ends):
         return problem  # an end may have no value, and then neither has the claim
+    if show.name == "forall" and not _is_plainly_whole(low, problem.integers):
+        return problem
+    inner = replace(problem, integers=problem.integers | ({x.name} if show.name == "forall" else set()))
+    if len(ends) == 2 and not (isinstance(low, Num) and isinstance(high, Num) and low.value < high.value):
+        # The range may be empty, and then the claim is true. As an assumption it would empty the domain.
+        return replace(inner, show=op("or", op("not", op("and", *ends)), body_at(show, x)))
     return _with_outer_quantifiers(
-        replace(
-            problem,
-            show=body_at(show, x),
-            assumptions=(*problem.assumptions, *ends),
-            integers=problem.integers | ({x.name} if show.name == "forall" else set()),
-        )
+        replace(inner, show=body_at(show, x), assumptions=(*problem.assumptions, *ends))
     )
+
+
+def _is_plainly_whole(expr: Expr, integers: frozenset[str]) -> bool:
+    if isinstance(expr, Op):
+        return expr.name in ("+", "*", "neg") and all(_is_plainly_whole(arg, integers) for arg in expr.args)
+    return expr.name in integers if isinstance(expr, Var) else expr.value.q == 1
 
 
 def _numeric(expr: Expr) -> Expr:

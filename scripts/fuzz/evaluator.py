@@ -102,6 +102,10 @@ class Evaluator:
         name, *args = tree
         if special := getattr(self, f"_on_{name}", None):
             return special(point, *args)
+        if name == "O":
+            raise Unsure("an error term in a place for which there is no reading here")
+        if name == "^" and args[1] == 2 and isinstance(args[0], tuple) and args[0][0] == "norm":
+            return self.value(("dot", args[0][1], args[0][1]), point)  # exact, where the root is not
         values = [self.value(arg, point) for arg in args]
         if name in RELATIONS:
             self._branches.append(order := self._order(*values))

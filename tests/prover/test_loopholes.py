@@ -5,6 +5,7 @@ import math
 import pytest
 from proving import accepted, problem_of, searched, steps
 
+import boundcheck
 from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.kernel.findings import Rejected
 from boundcheck.runtime.budget import SECOND, Budget
@@ -86,3 +87,19 @@ def test_an_unknown_function_is_not_the_built_in_one_of_its_name(name, own, buil
     assert accepted(problem(own), example=example, steps=proof).verdict == "proved"
     with pytest.raises(Rejected, match="not evident"):
         accepted(problem(built_in), example=example, steps=proof)
+
+
+@pytest.mark.parametrize(
+    ("show", "keys", "verdict"),
+    [
+        ("forall(i >= 0, i, 1/2, inf)", {}, "undefined"),
+        ("forall(i >= x, i, x, inf)", {}, "undefined"),
+        ("forall(i >= n, i, n + 1, inf)", {"int": "n"}, "proved"),
+        ("for_real(t^2 < x*t, t, 0, x)", {"assume": "x < 0"}, "proved"),
+        ("for_real(t^2 < x*t, t, 0, x)", {}, "proved"),
+        ("for_real(t^2 < t, t, 0, x)", {}, "refuted"),
+        ("for_real(sin(t) > 0, t, 0, pi)", {}, "proved"),
+    ],
+)
+def test_the_range_of_an_outer_quantifier_is_not_taken_for_an_assumption(show, keys, verdict):
+    assert boundcheck.check(show, **keys).verdict == verdict
