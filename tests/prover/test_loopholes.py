@@ -103,3 +103,8 @@ def test_an_unknown_function_is_not_the_built_in_one_of_its_name(name, own, buil
 )
 def test_the_range_of_an_outer_quantifier_is_not_taken_for_an_assumption(show, keys, verdict):
     assert boundcheck.check(show, **keys).verdict == verdict
+
+
+def test_a_telescoping_sum_is_refuted_where_its_range_is_reversed():
+    result = boundcheck.check("sum(a_i - a_{i-1}, i, 1, n) == a_n - a_0", int="n")
+    assert (result.verdict, result.witness["n"]) == ("refuted", "-1")

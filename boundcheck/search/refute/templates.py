@@ -271,12 +271,12 @@ def sizes(problem: Problem, budget: Budget) -> list[Size]:
     box, names = domain.bounds(problem, budget) or {}, _indices(problem)
     ranges = []
     for name in names if box else ():
-        least = int(box[name].low or 0) if box[name].low is not None else 0
-        own = [
-            least + step
-            for step in _LENGTHS[: 9 if len(names) == 1 else 4]
-            if (most := box[name].high) is None or least + step <= most
-        ]
+        low, high = box[name].low, box[name].high
+        least = int(low) if low is not None else min(0, int(high or 0))
+        own = [least + step for step in _LENGTHS[: 9 if len(names) == 1 else 4]]
+        own = [value for value in own if high is None or value <= high]
+        if low is None:  # a forgotten n >= 0 reverses a range
+            own.insert(min(3, len(own)), least - 1)
         ranges.append([(rank, (name, value)) for rank, value in enumerate(own)])
     choices: tuple[list[tuple[int, Any]], ...] = (
         [
