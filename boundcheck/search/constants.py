@@ -16,6 +16,7 @@ from boundcheck.exact.outcomes import Rejected, Undecided, Undefined
 from boundcheck.kernel import constants
 from boundcheck.kernel.checker import accept
 from boundcheck.kernel.findings import Finding
+from boundcheck.kernel.goals import Step
 from boundcheck.kernel.points import read_point
 from boundcheck.kernel.proofs import first_goal, write_steps
 from boundcheck.language.printing import to_text
@@ -32,13 +33,14 @@ from boundcheck.language.tree import (
     replaced,
     substitute,
     variables,
+    walk,
 )
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
 from boundcheck.runtime.errors import BoundcheckError
-from boundcheck.search.prove import sums
-from boundcheck.search.prove.plans import with_assumptions
-from boundcheck.search.prove.search import aside
+from boundcheck.search.estimates import estimates
+from boundcheck.search.prove.plans import Plan, chain, sketch, with_assumptions
+from boundcheck.search.prove.search import Search
 from boundcheck.search.refute import Refuter
 from boundcheck.search.refute.solving import solutions
 
@@ -264,42 +266,51 @@ def _by_family(problem: Problem, budget: Budget, checking: Budget) -> Finding | 
         for level in (30, 1)
         for values in islice(_candidates(replace(problem, parameters=frozenset()), level), 2)
     ]
-    for failing in _consequences(problem) if not problem.sorts else ():
-        for values in islice(_families(problem, t), _MOST_FAMILIES):
+    proving = Budget(3 * SECOND, checking.deadline)
+    for known in _estimates(problem, budget) if not problem.sorts else ():
+        failing = replaced(problem.show, {known.args[0]: known.args[1]}) if known else problem.show
+        for values in islice(_families(problem, t), _MOST_FAMILIES // (10 if known else 1)):
             with contextlib.suppress(*_FAILURES):
-                if all(
+                if not all(
                     _seems_to_fail(replace(problem, show=failing), values, t, test, budget)
                     for test in tests[:2]
                 ):
-                    constants.defeat(problem, values, t.name, failing, budget)
-                    evidence = {
-                        "kind": "family",
-                        "parameter": t.name,
-                        "witness": {k: to_text(v) for k, v in values.items()},
-                    }
-                    if failing == problem.show:
-                        return accept(problem, evidence, checking)
-                    goal = first_goal(
-                        problem.with_free_constants(), {}, op("or", op("not", problem.show), failing)
-                    )
-                    if (proof := aside(goal, Budget(3 * SECOND, checking.deadline), 3 * SECOND)) is None:
-                        break
-                    return accept(
-                        problem,
-                        evidence | {"weaker": to_text(failing), "steps": write_steps(proof)},
-                        checking,
-                    )
+                    continue
+                constants.defeat(problem, values, t.name, failing, budget)
+                witness = {name: to_text(value) for name, value in values.items()}
+                evidence = {"kind": "family", "parameter": t.name, "witness": witness}
+                if not known:
+                    return accept(problem, evidence, checking)
+                if (proof := _implied(problem, known, failing, proving)) is None:
+                    break
+                return accept(
+                    problem, evidence | {"weaker": to_text(failing), "steps": write_steps(proof)}, checking
+                )
     return None
 
 
-def _consequences(problem: Problem) -> Iterator[Expr]:
-    """The claim, or what it says with a sum replaced by a closed form or a bound, whose growth is plain."""
-    with contextlib.suppress(*_FAILURES):
-        goal = with_assumptions(first_goal(problem.with_free_constants(), {}, problem.show))
-        if bounds := [each for each in sums.stronger_claims(goal) if isinstance(each, Op)]:
-            yield from (replaced(problem.show, {each.args[0]: each.args[1]}) for each in reversed(bounds))
-            return
-    yield problem.show
+def _estimates(problem: Problem, budget: Budget) -> Iterator[Op | None]:
+    """For a sum or an integral, whose growth the kernel does not see: what might take its place. Then nothing."""
+    show = problem.show
+    for part in dict.fromkeys(walk(show)):
+        if (
+            isinstance(part, Op)
+            and part.name in ("sum", "integral")
+            and part.free
+            and part.free <= variables(show)
+        ):
+            assert isinstance(show, Op)
+            larger = show.name in ("<", "<=", ">", ">=") and part in walk(show.args["<" in show.name])
+            goal = with_assumptions(first_goal(problem.with_free_constants(), {}, show))
+            yield from estimates(goal, part, "<=" if larger else ">=", budget)
+    yield None
+
+
+def _implied(problem: Problem, known: Op, weaker: Expr, budget: Budget) -> Step | None:
+    """A proof that the claim implies the weaker one, by way of the estimate."""
+    goal = first_goal(problem.with_free_constants(), {}, op("or", op("not", problem.show), weaker))
+    reading = sketch(goal, chain(*[Plan("assume")] * len(goal.pending), Plan("lemma", (known,))), budget)
+    return reading and Search(budget).briefly(reading, SECOND)
 
 
 def _seems_to_fail(

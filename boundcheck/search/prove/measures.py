@@ -113,6 +113,16 @@ class Measure:
         tree, goal = substitute(body, self.point.values), self.point.goal
         return read_roughly(goal.reader(assuming=True), tree)
 
+    def on_its_branch(self, body: Expr) -> Term:
+        """As `at_point`, but where one case seems to cover the whole range, in that case."""
+        tree, goal = substitute(body, self.point.values), self.point.goal
+        try:
+            return goal.reader(assuming=True).term(tree)
+        except Unsettled as unsettled:
+            if way := samples(goal).direction(unsettled.fact.term):
+                goal = goal.knowing(Fact(unsettled.fact.term, frozenset({way})))
+        return read_roughly(goal.reader(assuming=True), tree)
+
     def varies(self, atom: Atom) -> bool:
         return not atom.variables.isdisjoint(
             name for value in self.point.values.values() for name in variables(value)

@@ -126,9 +126,13 @@ def with_assumptions(goal: Goal) -> Goal:
 
 
 def looks_false(goal: Goal) -> bool:
-    return (
-        isinstance(goal.target, Fact) and not goal.pending and bool(samples(goal).failing(goal.target).any())
-    )
+    if not isinstance(goal.target, Fact) or goal.pending or not samples(goal).failing(goal.target).any():
+        return False
+    # The samples ignore what is known of sums, means and the like. Two such facts may bound a number between them.
+    own = goal.target.term.variables - goal.context.integers
+    unseen = (fact.term for fact in goal.context.facts if any(map(is_arbitrary, fact.term.atoms)))
+    bounded = (atom.variables for term in unseen for atom in term.atoms if not is_arbitrary(atom))
+    return not own or not own <= frozenset[str]().union(*bounded)
 
 
 def sketch(goal: Goal, plan: Plan, budget: Budget, detours: int = 0) -> Sketch | None:

@@ -81,7 +81,7 @@ def closed_forms(search: "Search", goal: Goal) -> Iterator[Plan]:
         undo = primitives.antiderivative if measure.frame.name == "integral" else primitives.antidifference
         for atom, body in measure.bodies.items():
             with suppress(*DEAD_ENDS):
-                term = measure.at_point(body)
+                term = measure.on_its_branch(body)
                 if _is_solved(goal, atom) or not _is_explicit(term, name):
                     continue
                 if (found := undo(term, name, context.with_defined(term), search.budget)) is not None:
@@ -306,6 +306,14 @@ def by_splitting(search: "Search", goal: Goal) -> Iterator[Plan]:
                 yield from _aligned(goal, measure, shape, other.frame)
         if not goal.library.scope.sorts and isinstance(low, Num) and low.value <= 2:
             yield from (_split(measure, shape, Num(low.value + head - 1)) for head in _HEADS)
+
+
+def at_corners(search: "Search", goal: Goal) -> Iterator[Plan]:
+    """Cut an integral where its body changes its form, so that each piece may have a closed form."""
+    for measure in (each for each in measures(goal) if each.frame.name == "integral"):
+        for atom in (atom for atom in in_target(goal, measure) if not _is_solved(goal, atom)):
+            shape = substitute(measure.bodies[atom], {min(measure.bound): PLACE})
+            yield from (_split(measure, shape, point) for point in _corners(measure, measure.bodies[atom]))
 
 
 def _corners(measure: Measure, body: Expr) -> Iterator[Expr]:

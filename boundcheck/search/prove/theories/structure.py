@@ -62,6 +62,8 @@ def options(search: "Search", goal: Goal) -> Iterator[Option]:
                 yield price, found
                 return
     if goal.target.signs == ZERO:
+        for plan in () if pointwise else islice(_safely(telescoping.at_corners, search, goal), 1):
+            yield price, search.settled(goal, plan)
         yield price + 2, None
     for source in () if pointwise else _LIKELY:
         for plan in islice(_safely(source, search, goal), 3):
