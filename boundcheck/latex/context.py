@@ -192,6 +192,7 @@ class Context:
                 if _says_something(part, mention.standing == "result")
             ]
         facts += self._properties(reading)
+        facts = [fact for place, fact in enumerate(facts) if not _is_widened(fact, facts[:place])]
         unique = {fact.condition: fact for fact in reversed(facts)}
         merged = replace(
             reading, kinds=kinds, unknowns=unknowns, spellings=spellings, counts=frozenset(counts)
@@ -212,6 +213,15 @@ class Context:
                     constants = read(mention.right, reading.scope).trees if mention.right else ()
                     if all(variables(each).isdisjoint(reading.kinds) for each in constants):
                         yield Fact(op(mention.meaning, Var(name), *constants), place)
+
+
+def _is_widened(fact: Fact, nearer: Sequence[Fact]) -> bool:
+    """After "β = 1/2", the words "for some β ≤ 1/2" set β free again."""
+    match fact.condition:
+        case Op("==", [Var(), value] as sides) if not variables(value):
+            ranges = (each.condition for each in nearer if isinstance(each.condition, Op))
+            return any(each.name in ("<=", ">=") and set(each.args) == set(sides) for each in ranges)
+    return False
 
 
 def is_property(fact: Fact) -> bool:

@@ -191,8 +191,10 @@ def _as_vectors(trees: list[Expr], facts: Sequence[Fact], kinds: dict[str, str])
                 kinds[name := f"grad_{f}_{x}"] = "vector sequence"
                 found[part] = op("at", Var(name), index)
     return {
-        part: new for part, new in found.items() if "vector" in kinds.get(min(variables(part.args[0])), "")
-    }  # type: ignore[union-attr]
+        part: new
+        for part, new in found.items()
+        if isinstance(part, Op) and "vector" in kinds.get(min(variables(part.args[0])), "")
+    }
 
 
 def _integrality(name: str) -> Expr:

@@ -310,7 +310,7 @@ def _implied(problem: Problem, known: Op, weaker: Expr, budget: Budget) -> Step 
     """A proof that the claim implies the weaker one, by way of the estimate."""
     goal = first_goal(problem.with_free_constants(), {}, op("or", op("not", problem.show), weaker))
     reading = sketch(goal, chain(*[Plan("assume")] * len(goal.pending), Plan("lemma", (known,))), budget)
-    return reading and Search(budget).briefly(reading, SECOND)
+    return Search(budget).briefly(reading, SECOND) if reading else None
 
 
 def _seems_to_fail(

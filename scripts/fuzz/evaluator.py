@@ -124,6 +124,8 @@ class Evaluator:
 
     def _operation(self, name: str, a: Any, b: Any = None, *more: Any) -> Any:
         if name in ("dot", "norm"):
+            if not isinstance(a, tuple) or not isinstance(b or a, tuple) or b == 0:
+                return ZERO  # the only number that stands for a vector
             total = reduce(add, map(multiply, a, b or a))
             return total if name == "dot" else FUNCTIONS["sqrt"](total)
         if name == "tuple":

@@ -143,3 +143,22 @@ def test_the_page_marks_each_step_and_keeps_text_as_text(cli, paper, tmp_path):
 def test_only_keeps_the_context_of_other_lines(cli):
     outcome = cli("scan", EXAMPLE, "--only", "paper.tex:27-29", "--json")
     assert (outcome.code, [step["status"] for step in json.loads(outcome.out)["steps"]]) == (0, ["holds"])
+
+
+@pytest.mark.parametrize(
+    ("display", "status"),
+    [
+        (r"0 &\le \|x_k - u\|^2 \\ &= \|x_{k+1}\|^2 - 2\langle x_k, u \rangle + \|u\|^2", "suspect"),
+        (r"0 &\le \mathbb{E}[M_{t+1}] \\ &= \mathbb{E}[M_t]", "open"),
+        (r"0 &\le \mathrm{Var}(X_1) + \mathrm{Var}(X_2) \\ &= 2 \mathrm{Var}(X_1)", "open"),
+    ],
+)
+def test_a_wrong_subscript_is_told_from_a_step_that_rests_on_a_law(paper, display, status):
+    found = statuses(paper(rf"We have \begin{{align}} {display} \end{{align}}"))[-1]
+    assert (found == "suspect") == (status == "suspect")
+
+
+def test_a_value_does_not_outlast_a_later_range(paper):
+    body = r"Take $\beta = 1/2$. For some other $\beta \le 1/2$ we would get \[ (1 - \beta)^2 = \beta^2. \]"
+    assert statuses(paper(body)) != ["holds"]
+    assert statuses(paper(r"Take $\beta = 1/2$. Then we get \[ (1 - \beta)^2 = \beta^2. \]")) == ["holds"]

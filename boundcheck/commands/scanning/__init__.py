@@ -5,6 +5,7 @@ examining  one step in a worker: read, recalled or decided
 deciding   from a step's readings to its status
 attempts   one claim, with little work
 slips      the small edits that would make a refuted step true
+subscripts the same for a wrong subscript
 memory     results kept between runs
 """
 

@@ -6,11 +6,15 @@ signs that the cause is a slip and not something that we failed to read.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from boundcheck.commands.scanning.attempts import Answer, Attempts
 from boundcheck.commands.scanning.slips import Slip, screened, slips
+from boundcheck.commands.scanning.subscripts import with_other_subscript
+from boundcheck.language.reader import Unreadable
 from boundcheck.language.tree import Expr, Op, Var, op, operators, size_of, variables
 from boundcheck.latex.context import Context, Fact, is_property, unfolded
 from boundcheck.latex.goals import Goal, Posed, goals
@@ -75,7 +79,7 @@ class Decision:
         if all(each.answer.verdict == "error" for each in self._tried):
             return {"status": "unread", "reason": first.answer.detail}
         self._attempts.left = max(self._attempts.left, 2 * self._work)
-        return self._flagged() or self._open()
+        return self._flagged() or self._with_wrong_subscript() or self._open()
 
     def _held(self, goal: Goal, most: float) -> Fields | None:
         """The few facts first, as most steps need no more. A rarer reading is tried once, with all."""
@@ -211,6 +215,21 @@ class Decision:
                 return self._suspect(each, fixes)
         return self._suspect(best, None) if self._may_suspect(best, None) else None
 
+    def _with_wrong_subscript(self) -> Fields | None:
+        passage, refutations = self._passage, self._refutations()
+        asserted = passage.role in (Role.ASSERTED, Role.REASON) and not (passage.doubted and passage.first)
+        if not (refutations and asserted and self._complete) or self._names_something(refutations[0].goal):
+            return None
+        for changed, repair in islice(with_other_subscript(passage), 2):
+            self._attempts.left = max(self._attempts.left, self._work)
+            other = Decision(changed, self._attempts, self._work)
+            with suppress(Unreadable):
+                if any(
+                    other._held(goal, self._work / 2) for goal in islice(goals(changed, Context(changed)), 4)
+                ):
+                    return self._suspect(refutations[0], None, repair)
+        return None
+
     def _with_condition(self, tried: _Tried) -> Fields | None:
         goal, show = tried.goal, tried.posed.show
         assert isinstance(show, Op)
@@ -298,13 +317,14 @@ class Decision:
             _is_alike(tried) or _is_within(slip.show) or _is_within(mended.show) or _is_linked(mended)
         ):
             return False
-        return slip.show.args[0] != slip.show.args[1] or not goal.is_whole
+        # Under a mean or a sum, two different quantities may well come to the same, as a martingale's terms do.
+        return slip.show.args[0] != slip.show.args[1] or not (goal.is_whole or slip.kind in ("index", "name"))
 
-    def _suspect(self, tried: _Tried, slip: Slip | None) -> Fields:
+    def _suspect(self, tried: _Tried, slip: Slip | None, repair: str = "") -> Fields:
         goal, claim = tried.goal, tried.posed.claim
         simplest = self._attempts.witness(claim, self._work)
         answer = simplest if simplest.verdict in _FALSE else tried.answer
-        repair = (
+        repair = repair or (
             _told(slip, goal) if slip else self._attempts.repair(claim, self._work, answer.witness).detail
         )
         reason = (
