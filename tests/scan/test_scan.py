@@ -162,3 +162,9 @@ def test_a_value_does_not_outlast_a_later_range(paper):
     body = r"Take $\beta = 1/2$. For some other $\beta \le 1/2$ we would get \[ (1 - \beta)^2 = \beta^2. \]"
     assert statuses(paper(body)) != ["holds"]
     assert statuses(paper(r"Take $\beta = 1/2$. Then we get \[ (1 - \beta)^2 = \beta^2. \]")) == ["holds"]
+
+
+def test_a_condition_is_found_beside_the_values_of_an_unknown_function(paper):
+    body = r"For $0 < b \le 1/2$ we have \[ h(a) - h(c) - (a - c) \log\frac{1 - b}{b} \le h(a) - h(c). \]"
+    (step,) = boundcheck.scan(paper(body)).steps
+    assert (step.status, step.condition in ("c <= a", "a >= c")) == ("needs", True)

@@ -10,6 +10,7 @@ For one side condition and about a second of work:
 
 `repairs` tries every kind of change, and takes some seconds.
 
+abstraction values of functions and sequences as variables, which are far cheaper to survey
 drafts      the claim as typed, and edits of it
 survey      known points, on which most candidates fail at once
 quantities  where the sides differ
@@ -25,12 +26,17 @@ from collections.abc import Iterator, Mapping
 
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import elaborate
+from boundcheck.language.parsing import parse
+from boundcheck.language.printing import to_text
+from boundcheck.language.tree import Expr, substitute
 from boundcheck.runtime.budget import SECOND, Budget
 from boundcheck.runtime.deadline import OutOfTime
+from boundcheck.search.order import proof_findings
+from boundcheck.search.repair.abstraction import about_numbers
 from boundcheck.search.repair.conditions import Conditions
 from boundcheck.search.repair.drafts import Draft
 from boundcheck.search.repair.edits import Edits
-from boundcheck.search.repair.proposals import Repair
+from boundcheck.search.repair.proposals import Proposal, Repair
 from boundcheck.search.repair.survey import Survey
 from boundcheck.search.repair.trials import Trials
 
@@ -73,11 +79,30 @@ def side_condition(claim: Claim, budget: Budget, witness: Mapping[str, str] | No
     """The simplest weak condition under which a false claim is proved. It is much shorter than the claim."""
     with contextlib.suppress(OutOfTime):
         draft = Draft(claim)
+        if (plainer := about_numbers(elaborate(draft.claim))) and (
+            found := _put_back(draft, side_condition(plainer[0], budget), plainer[1], budget)
+        ):
+            return found
         survey = Survey(elaborate(draft.claim), budget, min(_SURVEY, budget.left / 8))
         if witness:
             survey.learn(witness)
         if survey.failing or survey.problem.constants or survey.glance(survey.problem, _SURVEY):
             trials = Trials(survey, Conditions(draft, survey, brief=True).ideas(), (0.7 * budget.left,), {})
             trials.farthest = _FARTHEST_CONDITION
-            return next((found[0] for found in trials.repairs()), None)
+            return next((each[0] for each in trials.repairs()), None)
     return None
+
+
+def _put_back(
+    draft: Draft, found: Repair | None, values: Mapping[str, Expr], budget: Budget
+) -> Repair | None:
+    """The condition with the values in place of their variables, if the claim itself is then proved."""
+    if found is None:
+        return None
+    condition = substitute(
+        parse(found.condition, declared=elaborate(Claim.from_table(found.claim)).variables), values
+    )
+    claim, text = draft.assuming(condition), to_text(condition)
+    *_, proof = proof_findings(elaborate(claim), Budget(_SURVEY * 3, budget.deadline), {})
+    proposal = Proposal("condition", f"assume {text}", claim, found.distance, text)
+    return proposal.proved(proof) if proof.verdict == "proved" else None
