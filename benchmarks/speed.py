@@ -25,7 +25,7 @@ def python(checkout: Path, *arguments: str) -> tuple[float, str]:
     done = subprocess.run(
         [sys.executable, *arguments],
         cwd=checkout,
-        env=os.environ | {"PYTHONPATH": str(checkout)},
+        env=os.environ | {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": ""},  # as when installed
         capture_output=True,
         encoding="utf-8",
     )

@@ -22,17 +22,19 @@ from boundcheck.language.tree import (
     variables,
     walk,
 )
-from boundcheck.search.repair.quantities import operands
+from boundcheck.search.repair.drafts import operands
 
 
 def about_numbers(problem: Problem) -> tuple[Claim, dict[str, Expr]] | None:
     """That claim, and the value for which each new variable stands. None if other objects would be left."""
     cancelled = _without_common_summands(problem.show)
     whole = op("and", cancelled, *problem.assumptions)
-    scalar = {name for name, kind in problem.sorts.items() if kind in (Kind.FUNCTION, Kind.NUMBER.sequence())}
+    scalar = {
+        Var(name) for name, kind in problem.sorts.items() if kind in (Kind.FUNCTION, Kind.NUMBER.sequence())
+    }
     names: dict[Expr, Expr] = {}
     for part in walk(whole):
-        is_value = isinstance(part, Op) and part.name in ("at", "apply") and part.args[0] in map(Var, scalar)
+        is_value = isinstance(part, Op) and part.name in ("at", "apply") and part.args[0] in scalar
         if is_value and part not in names and variables(part) <= variables(whole):
             names[part] = Var(fresh_name("value", names_in(whole, *names.values())))
     show, *assumptions = trees = [replaced(each, names) for each in (cancelled, *problem.assumptions)]
