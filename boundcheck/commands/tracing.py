@@ -14,11 +14,12 @@ from boundcheck.builtins.vocabulary import BUILTINS
 from boundcheck.claims import domain
 from boundcheck.claims.claim import Claim
 from boundcheck.claims.elaboration import Texts, elaborate
-from boundcheck.claims.problem import Problem
+from boundcheck.claims.problem import Problem, read_constant
 from boundcheck.commands.results import Result
 from boundcheck.commands.running import Task, run_tasks
 from boundcheck.exact.enclosure import dyadic
 from boundcheck.exact.outcomes import Undecided, Undefined
+from boundcheck.kernel import constants
 from boundcheck.kernel.findings import Finding
 from boundcheck.kernel.points import read_point, write_point
 from boundcheck.language.printing import to_text
@@ -84,19 +85,26 @@ def traces(results: Sequence[Result], *, most: int) -> list[tuple[Trace, ...]]:
 
 def _traces(claim: Claim, finding: Finding, most: int) -> Iterator[tuple[Trace, ...]]:
     problem = elaborate(claim)
-    anchor = read_point(problem, finding.witness) if finding.witness else _inner_point(problem)
+    witness, typed = finding.witness, list[Op]()
+    if problem.constants:  # a family of points is no one point, and defeats 1 as it does any constant
+        values = {
+            name: read_constant(finding.constants.get(shown, "1"))
+            for name, shown in problem.constants.items()
+        }
+        problem, witness = constants.with_values(problem, values), {}
+    else:
+        typed = _comparisons(Texts(claim, for_display=True).parser.condition(claim.show))
+    known = witness or ((finding.evidence or {}).get("example") if problem.sorts else None)
+    anchor = read_point(problem, known) if known else _inner_point(problem)
     if anchor is None:
         return
-    links, typed = (
-        _comparisons(problem.show),
-        _comparisons(Texts(claim, for_display=True).parser.condition(claim.show)),
-    )
+    links = _comparisons(problem.show)
     failing = finding.sides and (finding.sides.left, finding.sides.right)
     place = next((i for i, link in enumerate(links) if tuple(map(to_text, link.args)) == failing), -1)
     left, right = map(to_text, (typed if len(typed) == len(links) else links)[place].args)
     found: list[Trace] = []
     for name in problem.variables[:8] or ("",):
-        line = _Line(problem, links[place], anchor, name, finding.verdict in ("refuted", "undefined"))
+        line = _Line(problem, links[place], anchor, name, bool(witness))
         fixed = write_point({other: anchor[other] for other in problem.variables if other != name})
         integer, samples = name in problem.integers, line.samples()
         found.append(Trace(left, links[place].name, right, name, integer, line.logarithmic, fixed, samples))

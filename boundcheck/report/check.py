@@ -132,7 +132,8 @@ def verdict_lines(result: Result, *, longest: int = _LONGEST_TEXT) -> Iterator[s
     match result.verdict:
         case "refuted":
             if result.evidence and result.evidence.get("kind") == "family":
-                yield f"whatever the constants are, at {where}" if where else "whatever the constants are"
+                late = f", at {where}, for all large integers {result.evidence['parameter']}"
+                yield "whatever the constants are" + late * bool(where)
             elif where:
                 yield f"at {where}"
             if sides := result.sides:

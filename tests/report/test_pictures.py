@@ -79,3 +79,11 @@ def test_a_picture_that_cannot_be_made_is_refused_before_the_work(cli, tmp_path,
     outcome = cli("bounds", "-k", 1, "-n", 2, "-m", 2, *flags.split())
     assert (outcome.code, outcome.out) == (2, "")
     assert words in outcome.err
+
+
+@pytest.mark.parametrize(
+    "show", ["sum(1/i, i, 1, n) <~ log(n)", "n*log(n) <~ n", "sum(a_i, i, 1, n)^2 <= n*sum(a_i^2, i, 1, n)"]
+)
+def test_unnamed_constants_and_sequences_are_drawn_too(show):
+    axes = boundcheck.plot(boundcheck.check(show, int="n", assume="n >= 2", timeout=30)).axes[0]
+    assert [len(line.get_xdata()) > 10 for line in axes.lines[:2]] == [True, True]
