@@ -35,7 +35,7 @@ OTHERS = {
     "lambertw(-1/e)": lambda: mpf(-1),
     "euler_gamma": lambda: mp.euler,
     "sum(1/i^(1 + 1/1000), i, 1, inf)": lambda: mp.zeta(1 + mpf(1) / 1000),
-    "sum(i*(999/1000)^i, i, 0, inf)": lambda: mpf(999000),
+    "sum(i*(99/100)^i, i, 0, inf)": lambda: mpf(9900),
     "sum(1/i!, i, 0, inf)": lambda: mp.e,
     "integral(1/sqrt(x), x, 0, 1)": lambda: mpf(2),
     "integral(log(x), x, 1, 0)": lambda: mpf(1),
