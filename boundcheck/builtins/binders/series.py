@@ -14,6 +14,8 @@ from boundcheck.exact.outcomes import Undecided, Undefined
 from boundcheck.language.tree import Op, Var, body_at, number
 
 _LENGTHS = (8, 40, 256, 2048, 16384)
+_DEARER = 100
+"""About how much more the next length may cost, as its terms are longer too."""
 _READING = 4000
 _UNIT = Interval.point(fmpq(1))
 
@@ -46,12 +48,16 @@ def series(run: Interpreter, binder: Op) -> Value:
             return head(low, starts[0]) + rest
 
     def enclose(bits: int) -> arb:
-        total, done, best = arb(0), low, arb.nan()
+        total, done, best, work = arb(0), low, arb.nan(), 0.0
         for start in starts:
             if best.is_finite() and start - low > _LENGTHS[-3] * (1 if bits < 64 else 64):
                 break
+            if best.is_finite() and _DEARER * work > run.budget.left:
+                break  # a wide enclosure is better than none
+            before = run.budget.left
             # One by one, as an exact sum of long fractions is dear.
             total, done = sum((head(i, i + 1) for i in range(done, start)), total), start
+            work = before - run.budget.left
             best = total + _tail(*far(start)).ball()
             if best.is_finite() and best.rel_accuracy_bits() >= bits:
                 break
