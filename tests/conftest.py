@@ -2,12 +2,17 @@ import json
 import os
 import shutil
 import signal
+import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from boundcheck.cli.app import run
+
+# The tests start hundreds of workers, and each would otherwise compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
