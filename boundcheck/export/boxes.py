@@ -130,6 +130,9 @@ def _on_box(region: Region, term: Term, signs: frozenset[int], *, smooth: bool) 
     spans = [region.bounds.of_atom(atom) for atom in atoms]
     if not all(span.low and span.negated for span in spans):
         raise NoExport("the bounds of a piece of `intervals` were not found")
+    ends = (Interval(span.low.value, -span.negated.value) for span in spans if span.low and span.negated)
+    if not _is_clear(term, dict(zip(atoms, ends, strict=True)), signs):
+        raise NoExport("the bounds that were found for a piece of `intervals` are wider than the kernel's")
     names = [to_coq(atom_tree(atom)) for atom in atoms]
 
     def tactic() -> str:
